@@ -1,0 +1,3 @@
+import { mount } from "../lib/chat.jsx";
+
+mount();
