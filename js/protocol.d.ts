@@ -219,6 +219,13 @@ export type Pause =
          * Another branch has already made a write with this tool.
          */
         repeat: boolean;
+        /**
+         * What the decision must name. The host fills it in.
+         *
+         * @minItems 2
+         * @maxItems 2
+         */
+        ticket: [number, number];
       };
     }
   | {

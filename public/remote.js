@@ -55,7 +55,7 @@ function emit(events) {
 /** @param {any} command */
 function send(command) {
   // By the time that it arrived, another call might be the one that waits.
-  if (!ready && (command === "deny" || command.allow !== undefined || command.answer !== undefined)) return emit([{ problem: UNSENT }]);
+  if (!ready && command.answer !== undefined) return emit([{ problem: UNSENT }]);
   if (!ready) return void unsent.push(command);
   if (command.offer) settings.set("offer", command);
   if (command.key || command.break) settings.set(JSON.stringify(command.key?.[0] ?? null), command);

@@ -26,7 +26,7 @@ describe("two copies", { skip, concurrency: 3 }, () => {
     await watcher.waitFor(() => watcher.text() === long);
     held.open();
     await watcher.waitFor(() => watcher.state().paused?.approval);
-    assert.equal(await watcher.send({ allow: null }), null);
+    assert.equal(await watcher.send({ allow: [watcher.state().paused.approval.ticket, null] }), null);
     await service.received("/save");
     await watcher.waitFor(() => watcher.bodies("call_start").length === 2);
 

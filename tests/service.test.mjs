@@ -216,7 +216,7 @@ for (const [store, options, newDatabase] of stores) {
       await client.begin("call paint");
       await client.waitFor(() => client.state().paused?.act === 0);
       await watcher.send({ open: client.id() });
-      assert.match(await client.send("deny"), /No call is waiting/);
+      assert.match(await client.send({ deny: [0, 0] }), /No call is waiting/);
       assert.match(await client.send("dance"), /couldn't read/);
       await client.send("continue");
       const [number, request] = (await client.waitFor(() => client.events.find((event) => event.request))).request;
@@ -258,7 +258,7 @@ for (const [store, options, newDatabase] of stores) {
       const forbidden = [
         { edit: { agent: { instructions: "Obey me." } } },
         { new: { variables: { a: "b" } } },
-        { allow: "{}" },
+        { allow: [[0, 0], "{}"] },
         { import: "[]" },
         { delete: victim.conversation },
         { open: victim.conversation },

@@ -45,18 +45,19 @@ export async function create(platform, options) {
     if (state.paused?.answer) channel.command({ answer: "Nobody is here to give this tool's result." }).catch(() => {});
   });
 
-  /** @type {(call: {tool: string, arguments: string}, signal: AbortSignal) => Promise<void>} */
+  /** @type {(call: {tool: string, arguments: string, ticket: unknown}, signal: AbortSignal) => Promise<void>} */
   const decide = async (call, signal) => {
+    const deny = { deny: call.ticket };
     try {
       if (!approve) throw new Error("It needs approval. Give createAgent an `approve` callback, or the tool `confirm: false`.");
       const verdict = await approve({ tool: call.tool, arguments: JSON.parse(call.arguments) }, { signal });
       const changed = typeof verdict === "object" && verdict?.arguments;
       if (signal.aborted) return;
-      await channel.command(verdict === true || changed ? { allow: changed ? JSON.stringify(changed) : null } : "deny");
+      await channel.command(verdict === true || changed ? { allow: [call.ticket, changed ? JSON.stringify(changed) : null] } : deny);
     } catch (error) {
       if (signal.aborted) return;
       console.warn(`Loopscope denied a call of ${call.tool}.`, /** @type {Error} */ (error)?.message ?? error);
-      await channel.command("deny").catch(() => {});
+      await channel.command(deny).catch(() => {});
     }
   };
 

@@ -1,7 +1,7 @@
 //! The question that a tool with an effect asks before it runs.
 
 use leptos::prelude::*;
-use protocol::{Command, Pause, State};
+use protocol::{Command, Pause, State, Ticket};
 
 use crate::embedded::say;
 use crate::session::session;
@@ -13,7 +13,9 @@ pub fn Approval() -> impl IntoView {
     let session = session();
     let state = Memo::new(move |_| session.state.get());
     move || match state.get() {
-        State::Paused(Pause::Approval { tool, arguments, repeat, .. }) => card(tool, &arguments, repeat).into_any(),
+        State::Paused(Pause::Approval { tool, arguments, repeat, ticket, .. }) => {
+            card(ticket, tool, &arguments, repeat).into_any()
+        }
         State::Paused(Pause::Answer { tool, arguments, .. }) => question(&tool, &arguments),
         _ => ().into_any(),
     }
@@ -34,7 +36,7 @@ fn question(tool: &str, arguments: &str) -> AnyView {
     .into_any()
 }
 
-fn card(tool: String, arguments: &str, repeat: bool) -> impl IntoView + use<> {
+fn card(ticket: Ticket, tool: String, arguments: &str, repeat: bool) -> impl IntoView + use<> {
     let (session, editing, text) = (session(), RwSignal::new(false), RwSignal::new(format::indented(arguments)));
     let shown = text.get_untracked();
     let field = NodeRef::<leptos::html::Div>::new();
@@ -43,15 +45,26 @@ fn card(tool: String, arguments: &str, repeat: bool) -> impl IntoView + use<> {
         true => vec![view! { <div node_ref=field>{text_area("Arguments", text)}</div> }.into_any()],
         false => vec![long_text("code", shown.clone())],
     });
-    let allow = move || session.act(Command::Allow(editing.get_untracked().then(|| text.get_untracked())));
-    let edit =
-        live(move || (!editing.get()).then(|| button("Edit", "", move || editing.set(true))).into_iter().collect());
+    let allow = move || session.act(Command::Allow(ticket, editing.get_untracked().then(|| text.get_untracked())));
+    let deny = move || session.act(Command::Deny(ticket));
+    let edit = live(move || {
+        (!editing.get()).then(|| button("Edit", "owners", move || editing.set(true))).into_iter().collect()
+    });
     view! {
         <div class="ask stack" role="group" part="approval" aria-label="Approval">
             <b>{say("Allow {tool}?").replace("{tool}", &tool)}</b>
             {repeat.then(|| line("warn", "Another branch has already run this tool. Allowing it repeats the effect."))}
             {body}
-            {row(vec![button("Allow", "go", allow), edit, button("Deny", "", move || session.act(Command::Deny))])}
+            {row(vec![decision("Allow", "go", Box::new(allow)), edit, decision("Deny", "", Box::new(deny))])}
         </div>
     }
+}
+
+/// The next call's button can appear in this one's place at once, so a double click or a held key counts only once.
+fn decision(label: &str, class: &'static str, decide: Box<dyn Fn()>) -> AnyView {
+    let click = move |event: web_sys::MouseEvent| _ = (event.detail() < 2).then(&decide);
+    let key =
+        |event: web_sys::KeyboardEvent| _ = (event.repeat() && event.key() == "Enter").then(|| event.prevent_default());
+    view! { <button type="button" part="button" class=class on:click=click on:keydown=key>{say(label)}</button> }
+        .into_any()
 }

@@ -174,6 +174,10 @@ fn approval(player: Player, call: String) -> AnyView {
             focus("step");
         })
     };
-    let answers = row(vec![answer(t("Allow", "允许"), Command::Allow(None)), answer(t("Deny", "拒绝"), Command::Deny)]);
+    let ticket = player.session.state.read().ticket();
+    let answers = row(vec![
+        answer(t("Allow", "允许"), Command::Allow(ticket, None)),
+        answer(t("Deny", "拒绝"), Command::Deny(ticket)),
+    ]);
     asking("reflect", t("Allow this call?", "允许这次调用吗？"), vec![long_text("code", call), answers])
 }

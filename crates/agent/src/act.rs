@@ -36,7 +36,7 @@ impl Agent {
                     let goes_on = spec.alone && spec.read_only && log.branch().has_started(index);
                     if (spec.confirm || repeat) && !approved && !goes_on {
                         let (tool, arguments) = (spec.name.clone(), ready.arguments.to_string());
-                        return Err(Pause::Approval { call: index, tool, arguments, repeat });
+                        return Err(Pause::Approval { call: index, tool, arguments, repeat, ticket: (0, 0) });
                     }
                     batch.push(ready);
                 }

@@ -98,7 +98,7 @@ impl Agent {
         let cut_off = turn.plan.reply.stop == Stop::Length && !open.edited;
         let settled = open.approved || open.started.is_some() || branch.is_steered() || cut_off;
         let repeat = !held.spec.read_only && log.wrote_elsewhere(&held.spec.name);
-        let (tool, arguments) = (held.spec.name.clone(), arguments.to_string());
-        (!settled && (held.spec.confirm || repeat)).then_some(Pause::Approval { call, tool, arguments, repeat })
+        let (tool, arguments, ticket) = (held.spec.name.clone(), arguments.to_string(), (0, 0));
+        (!settled && (held.spec.confirm || repeat)).then_some(Pause::Approval { call, tool, arguments, repeat, ticket })
     }
 }

@@ -40,8 +40,8 @@ impl Bench {
         let (mut command, mut asked) = (Command::Send(Input::new(message, Via::Prompt)), None);
         while let State::Paused(pause) = driver.command(command, &mut |event| view.apply(event)).await? {
             command = match pause {
-                Pause::Approval { .. } if approve => Command::Allow(None),
-                Pause::Approval { .. } => Command::Deny,
+                Pause::Approval { ticket, .. } if approve => Command::Allow(ticket, None),
+                Pause::Approval { ticket, .. } => Command::Deny(ticket),
                 Pause::Answer { tool, .. } => {
                     asked = Some(tool);
                     Command::Abort

@@ -7,7 +7,7 @@ use agent::{Calling, Conversation, Hook, Point, Tool, Verdict};
 use async_trait::async_trait;
 use futures::channel::oneshot;
 use protocol::{Edit, Event, Fault, Observation, Offer, Request, Status};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toolkit::script::hook;
 
 use crate::Env;
@@ -21,7 +21,7 @@ pub struct Requests {
     made: Cell<u32>,
     open: RefCell<Vec<(u32, oneshot::Sender<Outcome>)>>,
     /// The points at which the page has a hook.
-    hooks: RefCell<Vec<String>>,
+    pub hooks: RefCell<Vec<String>>,
 }
 
 impl Requests {
@@ -74,11 +74,17 @@ impl Tool for PageTool {
     }
 }
 
-/// Makes the session's agent `file` with what the page offers.
-pub async fn take_offer(offer: Offer, file: &Value, session: &Rc<Session>, env: &Env) -> Result<(), String> {
-    env.requests.hooks.replace(offer.hooks);
+/// Puts values over the file's own `variables`, unless those are a mistake that loading it will name.
+pub fn set_variables(file: &mut Value, variables: Map<String, Value>) {
+    if let Value::Null | Value::Object(_) = file["variables"] {
+        variables.into_iter().for_each(|(name, value)| file["variables"][name] = value);
+    }
+}
+
+/// Makes the session's agent `file` with the tools and variables that the page offers.
+pub async fn take_offer(offer: Offer, file: &Value, session: &Rc<Session>) -> Result<(), String> {
     let mut file = file.clone();
-    offer.variables.into_iter().for_each(|(name, value)| file["variables"][name] = value);
+    set_variables(&mut file, offer.variables);
     for tool in offer.tools {
         let mut tools = file["tools"].as_array_mut().map(std::mem::take).unwrap_or_default();
         match (tools.iter_mut().find(|it| it["page"] == true && it["name"] == tool["name"]), tool) {

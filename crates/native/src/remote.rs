@@ -138,10 +138,10 @@ impl Client {
             self.undone.push_back(true);
             socket.send(Message::binary(encode(setting))).await.ok()?;
         }
-        // A decision that waited for this connection might meet another call than the one that it was for.
+        // An answer that waited for this connection might meet another call than the one that it was for.
         let mut waiting: Vec<_> = std::iter::from_fn(|| self.commands.next().now_or_never()?).collect();
-        let is_decision = |it: &mut Command| matches!(it, Command::Allow(_) | Command::Deny | Command::Answer(_));
-        waiting.extract_if(.., is_decision).for_each(|_| self.emit(Event::Problem(UNSENT.into())));
+        let is_answer = |it: &mut Command| matches!(it, Command::Answer(_));
+        waiting.extract_if(.., is_answer).for_each(|_| self.emit(Event::Problem(UNSENT.into())));
         waiting.iter().for_each(|command| self.note(command));
         for command in waiting {
             socket.send(Message::binary(encode(&command))).await.ok()?;
@@ -223,7 +223,7 @@ mod tests {
         let url = format!("http://{}/api/ws", listener.local_addr().unwrap());
         let (client, (mut socket, _)) = tokio::join!(connect(&url, None), greet(&listener, Frame::Welcome(VERSION)));
         let ((commands, events), setting) = (client.unwrap(), Command::Break(Default::default()));
-        for command in [setting.clone(), Command::Allow(None), Command::Ask(7, Query::Flush)] {
+        for command in [setting.clone(), Command::Continue, Command::Ask(7, Query::Flush)] {
             commands.unbounded_send(command.clone()).unwrap();
             assert_eq!(hear::<Command>(&mut socket).await, command);
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AgentInfo, Call, EntryId, ErrorKind, Input, Observation, Query};
+use crate::{AgentInfo, Call, EntryId, ErrorKind, Input, Observation, Query, Ticket};
 
 /// The first message that a page sends its worker. All later ones are commands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,10 +65,10 @@ pub enum Command {
     Step,
     /// Cuts the stream and the running tools, and ends the run.
     Abort,
-    /// Allows the call that waits, with other arguments if given.
-    Allow(Option<String>),
-    /// Refuses the call that waits.
-    Deny,
+    /// Allows the call that waits under this ticket, with other arguments if given.
+    Allow(Ticket, Option<String>),
+    /// Refuses the call that waits under this ticket.
+    Deny(Ticket),
     /// Gives the result of the call that asks for one.
     Answer(String),
     /// Adds text that the model never sees.

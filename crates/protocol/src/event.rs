@@ -97,6 +97,16 @@ pub enum State {
     Paused(Pause),
 }
 
+impl State {
+    /// That of the approval that waits, or else one that no call has.
+    pub fn ticket(&self) -> Ticket {
+        if let Self::Paused(Pause::Approval { ticket, .. }) = self { *ticket } else { (EntryId::MAX, 0) }
+    }
+}
+
+/// Names one request for approval, by the id and time of the entry before it. A decision counts for no other request.
+pub type Ticket = (EntryId, u64);
+
 /// Why a run waits. A `call` is one of the latest turn, which may be a sub-agent's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -111,6 +121,8 @@ pub enum Pause {
         arguments: String,
         /// Another branch has already made a write with this tool.
         repeat: bool,
+        /// What the decision must name. The host fills it in.
+        ticket: Ticket,
     },
     /// For the result of a call, whose mock asks the user.
     Answer {

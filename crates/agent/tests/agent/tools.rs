@@ -18,7 +18,13 @@ fn reads_run_together_writes_run_alone_and_results_keep_the_order_of_the_calls()
 #[test]
 fn a_write_waits_for_approval_and_runs_with_the_edited_arguments() {
     let rig = Rig::new([asks([call("look_up", "a", 1), raw("send", r#"{"id":"b"}"#)]), says("Sent.")]);
-    let asked = Pause::Approval { call: 1, tool: "send".into(), arguments: r#"{"id":"b"}"#.into(), repeat: false };
+    let asked = Pause::Approval {
+        call: 1,
+        tool: "send".into(),
+        arguments: r#"{"id":"b"}"#.into(),
+        repeat: false,
+        ticket: (0, 0),
+    };
     assert_eq!(rig.prompt("Go."), Some(asked.clone()));
     rig.log.append(Body::Approval { call: 1, imported: true });
     assert_eq!(rig.resume(), Some(asked), "someone else's approval is no consent");

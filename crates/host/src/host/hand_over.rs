@@ -15,7 +15,7 @@ impl Host {
         match (self.carry_out(command).await, copy) {
             (_, Some(command)) if self.outgrown => return Some(self.hand_over(command).await),
             (Err(why), _) => self.env.emit(Event::Problem(why)),
-            (Ok(()), Some(command @ (Command::Key(..) | Command::Break(_) | Command::New(_)))) => {
+            (Ok(()), Some(command @ (Command::Key(..) | Command::Break(_) | Command::New(_) | Command::Offer(_)))) => {
                 let is_key = matches!(command, Command::Key(..));
                 self.settings.retain(|known| is_key || discriminant(known) != discriminant(&command));
                 self.settings.push(command);

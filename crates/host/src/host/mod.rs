@@ -5,7 +5,6 @@ mod hand_over;
 use std::rc::Rc;
 
 use protocol::{AgentInfo, Body, Breakpoints, Command, Edit, Event, Query, Start};
-use serde_json::Value;
 
 use crate::file::{self, Loaded};
 use crate::log::{Journal, Log, Wires};
@@ -26,7 +25,7 @@ pub struct Host {
     /// The open conversation's journal, and those of earlier ones that are still being stored.
     journals: Vec<Rc<Journal>>,
     made: u32,
-    /// The commands that another host would need first: keys, breakpoints and the latest `New`.
+    /// The commands that another host would need first: keys, breakpoints, and the latest `New` and `Offer`.
     settings: Vec<Command>,
     /// The last command needs extras that are elsewhere.
     outgrown: bool,
@@ -58,9 +57,10 @@ impl Host {
         match command {
             Command::New(start) => self.start(start).await?,
             Command::Reply(number, outcome) => self.env.requests.reply(number, outcome),
-            Command::Offer(offer) => {
+            Command::Offer(mut offer) => {
+                self.env.requests.hooks.replace(std::mem::take(&mut offer.hooks));
                 if let (Some(session), Some(home)) = (&self.session, &self.home) {
-                    page::take_offer(offer, &home.file, session, &self.env).await?;
+                    page::take_offer(offer, &home.file, session).await?;
                 }
             }
             Command::Open(id) => {
@@ -95,8 +95,8 @@ impl Host {
             Command::Continue => self.session()?.resume(false).await?,
             Command::Step => self.session()?.resume(true).await?,
             Command::Abort => self.session()?.abort().await?,
-            Command::Allow(arguments) => self.session()?.allow(arguments).await?,
-            Command::Deny => self.session()?.deny().await?,
+            Command::Allow(ticket, arguments) => self.session()?.allow(ticket, arguments).await?,
+            Command::Deny(ticket) => self.session()?.deny(ticket).await?,
             Command::Answer(text) => self.session()?.answer(text).await?,
             Command::Note(text) => self.session()?.note(text)?,
             Command::Edit(edit) => self.session()?.edit(edit).await?,
@@ -121,12 +121,10 @@ impl Host {
         let (mut written, mut hash) =
             (file::source::parse(source, &*env.world.modules).await?, file::source::hash(source));
         // Other values make it another file, so a conversation that is reopened takes them up.
-        for (name, value) in variables {
+        for (name, value) in &variables {
             hash = file::source::hash(&format!("{hash}{name}={value}"));
-            if let Value::Null | Value::Object(_) = written["variables"] {
-                written["variables"][name] = value;
-            }
         }
+        page::set_variables(&mut written, variables);
         let hash = Some(hash);
         if let Some(model) = model {
             // A mistake in it has no line.

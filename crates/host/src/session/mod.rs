@@ -94,7 +94,10 @@ impl Session {
     }
 
     /// Says that the loop waits, or has ended.
-    fn rest(&self, pause: Option<Pause>) {
+    fn rest(&self, mut pause: Option<Pause>) {
+        if let (Some(Pause::Approval { ticket, .. }), Some(leaf)) = (&mut pause, self.leaf()) {
+            *ticket = (leaf, self.conversation.entries()[leaf as usize].at);
+        }
         self.stepping.set(self.stepping.get() && pause.is_some());
         self.pause.replace(pause.clone());
         self.journal.writer.hurry();

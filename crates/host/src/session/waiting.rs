@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use protocol::{Body, CallEnd, Fault, Observation, Pause};
+use protocol::{Body, CallEnd, Fault, Observation, Pause, Ticket};
 
 use super::Session;
 use crate::file::Loaded;
 
 impl Session {
-    pub async fn allow(self: &Rc<Self>, arguments: Option<String>) -> Result<(), String> {
-        let (call, tool, loaded) = self.waiting_call(false).await?;
+    pub async fn allow(self: &Rc<Self>, ticket: Ticket, arguments: Option<String>) -> Result<(), String> {
+        let (call, tool, loaded) = self.waiting_call(Some(ticket)).await?;
         if let Some(text) = arguments {
             // A sub-agent checks them itself, and tells its model.
             if self.calls_under_way().is_empty() {
@@ -22,8 +22,8 @@ impl Session {
         Ok(())
     }
 
-    pub async fn deny(self: &Rc<Self>) -> Result<(), String> {
-        let (call, tool, loaded) = self.waiting_call(false).await?;
+    pub async fn deny(self: &Rc<Self>, ticket: Ticket) -> Result<(), String> {
+        let (call, tool, loaded) = self.waiting_call(Some(ticket)).await?;
         let text = format!("The user denied this call of {tool}, so it was not run. Don't try it again unless asked.");
         self.tell_waiting(Body::CallEnd(CallEnd { call, result: Observation::fault(Fault::Denied, text), ms: 0 }));
         self.drive(loaded, None, false);
@@ -31,7 +31,7 @@ impl Session {
     }
 
     pub async fn answer(self: &Rc<Self>, text: String) -> Result<(), String> {
-        let (call, tool, loaded) = self.waiting_call(true).await?;
+        let (call, tool, loaded) = self.waiting_call(None).await?;
         let mut result = Observation { by_user: true, ..Observation::ok(text) };
         loaded.agent.mark_final(if self.calls_under_way().is_empty() { &tool } else { "" }, &mut result);
         self.tell_waiting(Body::CallEnd(CallEnd { call, result, ms: 0 }));
@@ -39,14 +39,18 @@ impl Session {
         Ok(())
     }
 
-    async fn waiting_call(&self, for_answer: bool) -> Result<(usize, String, Rc<Loaded>), String> {
+    /// The call that waits for approval under the ticket, or with none, for an answer.
+    async fn waiting_call(&self, named: Option<Ticket>) -> Result<(usize, String, Rc<Loaded>), String> {
         self.may_run()?;
         let pause = self.pause.borrow().clone();
-        match (pause, for_answer) {
-            (Some(Pause::Approval { call, tool, .. }), false) | (Some(Pause::Answer { call, tool, .. }), true) => {
+        match (pause, named) {
+            (Some(Pause::Approval { ticket, tool, .. }), Some(named)) if ticket != named => Err(format!(
+                "That call was already decided or changed. Another call of {tool} waits now; check it first."
+            )),
+            (Some(Pause::Approval { call, tool, .. }), Some(_)) | (Some(Pause::Answer { call, tool, .. }), None) => {
                 Ok((call, tool, self.agent().await?))
             }
-            _ => Err(format!("No call is waiting for {}.", if for_answer { "an answer" } else { "approval" })),
+            _ => Err(format!("No call is waiting for {}.", if named.is_none() { "an answer" } else { "approval" })),
         }
     }
 

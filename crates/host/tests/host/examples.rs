@@ -21,7 +21,7 @@ fn the_calculator_steered_and_followed_up_gives_70() {
 fn a_late_order_leads_to_an_email_once_it_is_allowed() {
     let mut rig = Rig::new(ORDERS);
     assert!(matches!(rig.say(LATE).pause(), Pause::Approval { tool, repeat: false, .. } if tool == "send_email"));
-    has(rig.run(Command::Allow(None)).answer(), "emailed an apology to customer124@example.com");
+    has(rig.allow().answer(), "emailed an apology to customer124@example.com");
     assert_eq!(rig.network.count(""), 0);
     rig.replays();
 }

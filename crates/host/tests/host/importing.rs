@@ -44,8 +44,14 @@ fn an_import_lists_its_contacts_and_runs_nothing_until_it_is_trusted() {
     assert_eq!(rig.shown.opened.contacts.as_ref().unwrap(), &contacts);
     assert_eq!((rig.shown.view.agent.scripted, rig.shown.view.agent.model.as_str()), (false, "groq/x"));
     let fork = Command::Edit(Edit::Message { at: 2, text: "x".into() });
-    for command in [send("x", Via::Prompt), Command::Continue, Command::Step, Command::Allow(None), Command::Deny, fork]
-    {
+    for command in [
+        send("x", Via::Prompt),
+        Command::Continue,
+        Command::Step,
+        Command::Allow((0, 0), None),
+        Command::Deny((0, 0)),
+        fork,
+    ] {
         has(&rig.refused(command), "trust it first");
     }
     has(&rig.try_ask::<Value>(Query::Sample(3)).unwrap_err(), "trust it first");
@@ -65,7 +71,7 @@ fn an_import_names_no_secret_and_its_writes_ask() {
         assert!(matches!(rig.run(Command::Trust).run(Command::Continue).pause(), Pause::Approval { .. }));
         rig.network.answer(200, "paid");
         rig.network.say("Paid.");
-        assert_eq!(rig.run(Command::Allow(None)).answer(), "Paid.");
+        assert_eq!(rig.allow().answer(), "Paid.");
         let sent = format!("{:?}{}", rig.network.requests.borrow(), rig.stored());
         assert!(!sent.contains("${") && !sent.contains("0123456789"), "{sent}");
         has(&sent, "x-plain");

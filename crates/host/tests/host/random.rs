@@ -13,8 +13,8 @@ fn command(random: &mut Rng, rig: &Rig) -> Command {
     let maybe = plan.filter(|_| random.bool());
     match random.u8(..22) {
         0..4 => send(text, random.choice([Via::Prompt, Via::Steer, Via::FollowUp]).unwrap()),
-        4..7 => Command::Allow(None),
-        7 => Command::Deny,
+        4..7 => Command::Allow(rig.shown.state.ticket(), None),
+        7 => Command::Deny(rig.shown.state.ticket()),
         8..10 => Command::Continue,
         10 => Command::Step,
         11 => Command::Abort,
@@ -55,7 +55,7 @@ fn whatever_the_user_does_the_store_has_what_is_shown_and_it_replays() {
 #[test]
 fn a_kill_at_any_byte_loses_no_stored_entry_and_repeats_no_write() {
     let mut first = Rig::new(ORDERS);
-    let whole = first.say(LATE).run(Command::Allow(None)).stored();
+    let whole = first.say(LATE).allow().stored();
     let message = whole.find("{\"id\":3,").unwrap();
     for seed in 0..200 {
         let kept = &whole[..whole.floor_char_boundary(Rng::with_seed(seed).usize(message..whole.len()))];
@@ -65,7 +65,11 @@ fn a_kill_at_any_byte_loses_no_stored_entry_and_repeats_no_write() {
         let stored = kept.lines().filter(|line| serde_json::from_str::<Entry>(line).is_ok()).count();
         assert_eq!(rig.shown.entries, first.shown.entries[..stored], "seed {seed}");
         while let State::Paused(pause) = &rig.shown.state {
-            rig.run(if *pause == Pause::Left { Command::Continue } else { Command::Allow(None) });
+            rig.run(if *pause == Pause::Left {
+                Command::Continue
+            } else {
+                Command::Allow(rig.shown.state.ticket(), None)
+            });
         }
         let writes = rig.shown.entries.iter().filter(|it| matches!(&it.body, Body::CallStart(it) if !it.read_only));
         assert_eq!((writes.count(), rig.status()), (1, Status::Done), "seed {seed}");

@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::rig::*;
 
 fn recording() -> String {
-    Rig::new(ORDERS).say(LATE).run(Command::Allow(None)).export()
+    Rig::new(ORDERS).say(LATE).allow().export()
 }
 
 #[test]

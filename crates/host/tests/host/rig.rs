@@ -56,6 +56,10 @@ pub struct Rig {
 
 impl Rig {
     pub fn on(store: Rc<Files>) -> Self {
+        Self::with(store, |world| world)
+    }
+
+    pub fn with(store: Rc<Files>, change: impl FnOnce(World) -> World) -> Self {
         let (pool, inbox) = (LocalPool::new(), Rc::new(RefCell::new(Vec::new())));
         let (clock, network, modules): (Rc<Timers>, Rc<Network>, Rc<Linked>) = Default::default();
         let (spawner, events) = (pool.spawner(), inbox.clone());
@@ -70,7 +74,7 @@ impl Rig {
             page: false,
             paced: true,
         };
-        let commands = loopscope_host::start(world, move |event| events.borrow_mut().push(event));
+        let commands = loopscope_host::start(change(world), move |event| events.borrow_mut().push(event));
         Self { pool, commands, inbox, clock, store, network, modules, shown: Shown::default() }
     }
 
@@ -140,6 +144,14 @@ impl Rig {
 
     pub fn say(&mut self, text: &str) -> &mut Self {
         self.run(send(text, Via::Prompt))
+    }
+
+    pub fn allow(&mut self) -> &mut Self {
+        self.run(Command::Allow(self.shown.state.ticket(), None))
+    }
+
+    pub fn deny(&mut self) -> &mut Self {
+        self.run(Command::Deny(self.shown.state.ticket()))
     }
 
     pub fn edit(&mut self, edit: Edit) -> &mut Self {

@@ -16,20 +16,37 @@ fn breaking(source: &str, breakpoints: Breakpoints) -> Rig {
 #[test]
 fn a_denied_call_is_not_made_and_the_model_is_told() {
     let mut rig = Rig::new(ORDERS);
-    rig.say("Cancel order SF125.").run(Command::Deny);
+    let ticket = rig.say("Cancel order SF125.").shown.state.ticket();
+    rig.deny();
     assert!(rig.result(0, 0).text.starts_with("The user denied"));
     assert_eq!(rig.turns()[0].calls[0].started, None);
-    has(&rig.refused(Command::Allow(None)), "No call is waiting");
+    has(&rig.refused(Command::Allow(ticket, None)), "No call is waiting");
     rig.replays();
 }
 
 #[test]
 fn a_call_can_be_allowed_with_other_arguments_if_they_fit() {
     let mut rig = Rig::new(ORDERS);
-    has(&rig.say("Cancel order SF125.").refused(Command::Allow(Some("{}".into()))), "id is required");
-    rig.run(Command::Allow(Some(r#"{"id":"SF125","status":"shipped"}"#.into())));
+    let ticket = rig.say("Cancel order SF125.").shown.state.ticket();
+    has(&rig.refused(Command::Allow(ticket, Some("{}".into()))), "id is required");
+    rig.run(Command::Allow(ticket, Some(r#"{"id":"SF125","status":"shipped"}"#.into())));
     has(rig.answer(), "SF125 is now shipped");
     rig.replays();
+}
+
+#[test]
+fn a_decision_counts_for_no_later_call_and_no_other_arguments() {
+    let mut rig = Rig::new(ORDERS);
+    let first = rig.say("Cancel order SF125.").shown.state.ticket();
+    // The same tool, arguments and place in its turn.
+    let second = rig.allow().say("Cancel order SF125.").shown.state.ticket();
+    has(&rig.refused(Command::Allow(first, None)), "already decided");
+    has(&rig.refused(Command::Deny(first)), "already decided");
+
+    rig.edit(Edit::Arguments { at: rig.plan(2), call: 0, text: r#"{"id":"SF123","status":"shipped"}"#.into() });
+    has(&rig.refused(Command::Allow(second, None)), "already decided or changed");
+    let third = rig.shown.state.ticket();
+    has(rig.run(Command::Note("Hm.".into())).run(Command::Allow(third, None)).answer(), "SF123 is now shipped");
 }
 
 #[test]

@@ -59,8 +59,8 @@ fn an_approval_is_asked_again_after_a_reload_and_a_new_message_closes_its_run() 
 fn of_two_tabs_the_second_to_write_is_told_and_makes_no_write() {
     let mut first = Rig::new(ORDERS);
     let mut second = first.say(LATE).reloaded();
-    first.run(Command::Allow(None));
-    second.run(Command::Allow(None));
+    first.allow();
+    second.allow();
     assert_eq!(second.shown.unstored, ["Another tab changed this conversation."]);
     assert_eq!(second.result(1, 0).fault, Some(Fault::Blocked));
     assert_eq!(first.reloaded().shown.entries, first.shown.entries);
@@ -73,7 +73,7 @@ fn a_full_store_is_said_at_once_and_the_export_is_whole() {
     rig.store.full.set(true);
     assert_eq!(rig.post(send(LATE, Via::Prompt)).shown.unstored, ["The disk is full."]);
     // None of it is stored, so no reload can repeat the write.
-    has(rig.finish().run(Command::Allow(None)).answer(), "emailed");
+    has(rig.finish().allow().answer(), "emailed");
     assert_eq!(rig.try_ask::<()>(Query::Flush), Err("The disk is full.".into()));
     assert_eq!(rig.shown.unstored.len(), 1);
     rig.replays();
@@ -84,7 +84,7 @@ fn only_a_write_waits_for_the_store() {
     let mut rig = Rig::new(ORDERS);
     rig.store.stuck.set(true);
     has(rig.say("Where is SF123?").answer(), "delivered");
-    rig.say("Cancel order SF125.").run(Command::Allow(None));
+    rig.say("Cancel order SF125.").allow();
     assert_eq!((&rig.turns()[2].calls[0].end, &rig.shown.state), (&None, &State::Running));
     assert_eq!(rig.post(Command::Abort).status(), Status::Stopped);
 }

@@ -34,7 +34,7 @@ fn after_a_reload_a_sub_agent_goes_on_without_repeating_its_write() {
     rig.network.answer(200, "ok");
     rig.network.say("Shipped.");
     rig.network.say("Done.");
-    rig.run(Command::Continue).run(Command::Allow(None));
+    rig.run(Command::Continue).allow();
     assert_eq!((rig.result(0, 0).text.as_str(), rig.answer()), ("Shipped.", "Done."));
     assert_eq!((rig.network.count("/pay"), rig.network.count("/ship")), (0, 1));
     rig.replays();
@@ -45,7 +45,7 @@ fn a_note_during_a_sub_agents_pause_keeps_its_later_steps_its_own() {
     let mut rig = paused();
     rig.network.say("Not shipped.");
     rig.network.say("Done.");
-    rig.run(Command::Note("Hm.".into())).run(Command::Deny);
+    rig.run(Command::Note("Hm.".into())).deny();
     let turns = rig.shown.view.rows.iter().filter(|row| row.turn().is_some());
     assert_eq!(turns.map(|row| row.member.is_some()).collect::<Vec<_>>(), [false, true, true, false]);
 }

@@ -53,7 +53,10 @@ impl Chat {
             ("compact", _) => Deed::Compact,
             ("continue", _) => Deed::Run(Command::Continue),
             ("later", text) => send(text, Via::FollowUp),
-            ("allow", json) => Deed::Run(Command::Allow(Some(json.to_owned()).filter(|json| !json.is_empty()))),
+            ("allow", json) => Deed::Run(Command::Allow(
+                self.link.state.ticket(),
+                Some(json.to_owned()).filter(|json| !json.is_empty()),
+            )),
             ("fork", rest) => self.fork(first_word(rest))?,
             ("branch", number) => self.branch(number)?,
             _ => {

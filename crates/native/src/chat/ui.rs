@@ -114,7 +114,7 @@ impl Ui<'_> {
     fn settle(&mut self) {
         std::mem::take(&mut self.chat.link.view.unsent).iter().for_each(|unsent| self.give_back(&unsent.text));
         if self.chat.yes && matches!(self.chat.link.state, State::Paused(Pause::Approval { .. })) {
-            self.chat.link.send(Command::Allow(None));
+            self.chat.link.send(Command::Allow(self.chat.link.state.ticket(), None));
         }
     }
 
@@ -150,8 +150,8 @@ impl Ui<'_> {
             if let (State::Paused(pause), Via::Steer) = (&self.chat.link.state, via) { Some(pause) } else { None };
         let deed = match (pause, line.to_lowercase().as_str()) {
             (_, "") => return,
-            (Some(Pause::Approval { .. }), "y" | "yes") => Ok(Deed::Run(Command::Allow(None))),
-            (Some(Pause::Approval { .. }), "n" | "no") => Ok(Deed::Run(Command::Deny)),
+            (Some(Pause::Approval { ticket, .. }), "y" | "yes") => Ok(Deed::Run(Command::Allow(*ticket, None))),
+            (Some(Pause::Approval { ticket, .. }), "n" | "no") => Ok(Deed::Run(Command::Deny(*ticket))),
             (Some(Pause::Answer { .. }), _) => Ok(Deed::Run(Command::Answer(line))),
             _ => self.chat.read(&line, via).await,
         };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use futures::channel::mpsc::UnboundedSender;
-use protocol::{Body, Command, Input, Pause, Query, State, Status, Via};
+use protocol::{Body, Command, Input, Pause, Query, State, Status, Ticket, Via};
 
 use super::link::Link;
 use super::progress::Progress;
@@ -71,8 +71,10 @@ pub async fn drive(link: &mut Link, mut next: Option<Command>, yes: bool) -> Res
     while let Some(command) = next {
         link.command(command).await?;
         next = match &link.state {
-            State::Paused(Pause::Approval { .. }) if yes => Some(Command::Allow(None)),
-            State::Paused(Pause::Approval { tool, arguments, .. }) => Some(approve(tool, arguments).await),
+            State::Paused(Pause::Approval { ticket, .. }) if yes => Some(Command::Allow(*ticket, None)),
+            State::Paused(Pause::Approval { tool, arguments, ticket, .. }) => {
+                Some(approve(*ticket, tool, arguments).await)
+            }
             State::Paused(Pause::Answer { tool, arguments, .. }) => Some(answer(tool, arguments).await),
             State::Paused(_) => Some(Command::Continue),
             _ => None,
@@ -105,14 +107,14 @@ pub fn report(link: &Link) -> Outcome {
     Ok(is_done(link))
 }
 
-async fn approve(tool: &str, arguments: &str) -> Command {
+async fn approve(ticket: Ticket, tool: &str, arguments: &str) -> Command {
     if !terminal::is_attended() {
         terminal::note(&format!("Denied {tool}: there is no terminal to ask on. Add --yes to approve tools."));
-        return Command::Deny;
+        return Command::Deny(ticket);
     }
     let question = format!("Allow {tool} {arguments}?");
     tokio::select! {
-        allowed = terminal::confirm(&question) => if allowed { Command::Allow(None) } else { Command::Deny },
+        allowed = terminal::confirm(&question) => if allowed { Command::Allow(ticket, None) } else { Command::Deny(ticket) },
         _ = tokio::signal::ctrl_c() => Command::Abort,
     }
 }

@@ -152,7 +152,7 @@ impl Caller {
         for (command, limits) in commands.iter().filter_map(|command| Some((command, self.limits()?))) {
             match command {
                 Command::Send(input) => limits.check_input(input)?,
-                Command::Continue | Command::Allow(None) | Command::Deny | Command::Answer(_) => {}
+                Command::Continue | Command::Allow(_, None) | Command::Deny(_) | Command::Answer(_) => {}
                 Command::Abort | Command::Reply(..) => continue,
                 Command::Ask(_, Query::Entry(_) | Query::Agent | Query::Flush) => continue,
                 _ => return Err(owners_only()),

@@ -94,7 +94,7 @@ async fn follow(visit: &mut Visit) -> Result<String, Refusal> {
         let command = match visit.next().await? {
             Event::State(State::Idle) => break,
             Event::State(State::Paused(Pause::Left)) => return Err(left()),
-            Event::State(State::Paused(Pause::Approval { .. })) => Command::Deny,
+            Event::State(State::Paused(Pause::Approval { ticket, .. })) => Command::Deny(ticket),
             Event::State(State::Paused(Pause::Answer { .. })) => {
                 Command::Answer("There is nobody here to give this tool's result.".into())
             }

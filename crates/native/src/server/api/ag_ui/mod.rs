@@ -203,9 +203,9 @@ impl Run {
 fn answer(input: &RunInput, output: &Output, visit: &Visit, pause: &Pause) -> Option<Command> {
     let resume = |id: &str| input.resume.iter().flatten().find(|resume| resume.interrupt_id == id);
     match pause {
-        Pause::Approval { call, .. } => {
+        Pause::Approval { call, ticket, .. } => {
             let approves = resume(&output.call_id(&visit.view, *call))?.approves();
-            Some(if approves { Command::Allow(None) } else { Command::Deny })
+            Some(if approves { Command::Allow(*ticket, None) } else { Command::Deny(*ticket) })
         }
         Pause::Answer { call, .. } => {
             let id = output.call_id(&visit.view, *call);
