@@ -4,6 +4,7 @@ mod agent_file;
 mod examples;
 mod forks;
 mod format;
+mod hand_over;
 mod importing;
 mod json_schema;
 mod models;
