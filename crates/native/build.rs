@@ -17,7 +17,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 
 fn main() {
     if let Err(error) = embed() {
-        println!("cargo::error={error}");
+        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
     }
 }
 
@@ -47,18 +47,12 @@ fn trunk(root: &Path, out: &Path) -> Result<PathBuf> {
     for entry in fs::read_dir(root.join("crates"))?.flatten().filter(|entry| entry.file_name() != "native") {
         watch(&entry.path());
     }
-    let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
-    if !Path::new(String::from_utf8(libraries.stdout)?.trim()).is_dir() {
-        return Err(format!(
-            "The app needs Rust's {TARGET} target. Run `rustup target add {TARGET}`, or `./dev serve`."
-        )
-        .into());
-    }
-    if !root.join("node_modules/@jitl").is_dir() {
-        let npm = Command::new("npm").args(["ci", "--omit=dev"]).current_dir(root).stdout(io::stderr()).status();
-        if !npm.is_ok_and(|status| status.success()) {
-            return Err("`npm ci` couldn't get the JavaScript sandbox. Install Node.js (https://nodejs.org).".into());
-        }
+    let has_packages = root.join("node_modules/@jitl").is_dir();
+    require_tools(has_packages)?;
+    if !has_packages
+        && !Command::new("npm").args(["ci", "--omit=dev"]).current_dir(root).stdout(io::stderr()).status()?.success()
+    {
+        return Err("`npm ci` couldn't get the app's JavaScript packages. Its reason is below.".into());
     }
     let dist = out.join("dist");
     let mut trunk = Command::new("trunk");
@@ -66,17 +60,51 @@ fn trunk(root: &Path, out: &Path) -> Result<PathBuf> {
     // The outer cargo holds the lock on its own directory, and its flags and Clippy are meant for the binary.
     trunk.env("CARGO_TARGET_DIR", out.ancestors().nth(4).unwrap_or(out).join("app"));
     trunk.env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTC_WORKSPACE_WRAPPER");
-    let status = trunk.status().map_err(|error| {
-        format!(
-            "The app needs Trunk, which can't be run ({error}). Run `cargo install trunk --locked`, or `./dev serve`."
-        )
-    })?;
-    if !status.success() {
-        return Err("Trunk couldn't build the app; `trunk build --release` shows why. \
-                    If it can't download wasm-bindgen or wasm-opt, put them on PATH, or run `./dev serve`."
-            .into());
+    if trunk.status()?.success() { Ok(dist) } else { Err(why_trunk_failed(root)?.into()) }
+}
+
+/// What `program --version` prints, if it runs.
+fn version(program: &str) -> Option<String> {
+    let output = Command::new(program).arg("--version").output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+/// Names every missing tool at once, before the app's long build.
+fn require_tools(has_packages: bool) -> Result<()> {
+    let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    let mut missing = String::new();
+    if !Path::new(String::from_utf8(libraries.stdout)?.trim()).is_dir() {
+        missing += &format!("Rust's {TARGET} target is missing. Run `rustup target add {TARGET}`.\n");
     }
-    Ok(dist)
+    if version("trunk").is_none() {
+        missing += "Trunk isn't on PATH. Run `cargo install trunk --locked`.\n";
+    }
+    if !has_packages && version("npm").is_none() {
+        missing += "npm isn't on PATH. Install Node.js 20.19 or later (https://nodejs.org).\n";
+    }
+    if missing.is_empty() {
+        Ok(())
+    } else {
+        Err((missing + "In a checkout, `./dev build` gets Rust's tools for you.").into())
+    }
+}
+
+/// Trunk downloads its two helpers where it can, so their absence matters only once it has failed.
+fn why_trunk_failed(root: &Path) -> Result<String> {
+    let lock = fs::read_to_string(root.join("Cargo.lock"))?;
+    let mut after_name = lock.lines().skip_while(|line| *line != r#"name = "wasm-bindgen""#).skip(1);
+    let wanted = after_name.next().and_then(|line| line.split('"').nth(1)).ok_or("Cargo.lock has no wasm-bindgen")?;
+    let mut why = "Trunk couldn't build the app. Its reason is below.\n".to_owned();
+    if !version("wasm-bindgen").is_some_and(|found| found.split(' ').any(|word| word == wanted)) {
+        why += &format!(
+            "wasm-bindgen {wanted} isn't on PATH. If Trunk can't download it, \
+             run `cargo install wasm-bindgen-cli --version {wanted} --locked`.\n"
+        );
+    }
+    if version("wasm-opt").is_none() {
+        why += "wasm-opt isn't on PATH. If Trunk can't download it, install binaryen from Homebrew or conda-forge.\n";
+    }
+    Ok(why)
 }
 
 /// The files of `dist` as Rust source, each compressed on a thread of its own.
