@@ -9,9 +9,10 @@ import { chromium } from "playwright-core";
 import { mock } from "./mock.mjs";
 import { serve } from "./server.mjs";
 
-const names = ["chromium", "chromium-browser", "google-chrome"];
-const onPath = process.env.PATH.split(delimiter).flatMap((dir) => names.map((name) => join(dir, name)));
-const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+export const PATIENCE = Number(process.env.PATIENCE_MS ?? 30_000);
+
+export const onPath = (...names) => process.env.PATH.split(delimiter).flatMap((dir) => names.map((name) => join(dir, name))).find(existsSync);
+const executablePath = process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome");
 
 /** For a test's options. CI skips nothing. */
 export const skip = !process.env.CI && !executablePath && "Chromium is not on PATH, and CHROMIUM is not set";
@@ -23,7 +24,7 @@ after(async () => (await launched)?.close());
 export async function open(t, url, { context, before, ...options } = {}) {
   launched ??= chromium.launch({ executablePath, args: ["--disable-background-networking", "--no-proxy-server"] });
   const profile = context ?? (await (await launched).newContext({ viewport: { width: 1440, height: 900 }, ...options }));
-  profile.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 30_000));
+  profile.setDefaultTimeout(PATIENCE);
   const page = await profile.newPage();
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.message));
@@ -77,11 +78,13 @@ function playground(page, errors) {
       await composer.fill(text);
       await composer.press(key);
     },
-    /** Leaves a picture in tests/shots, for people to look at. */
-    shot(name) {
-      const dir = fileURLToPath(new URL("../shots", import.meta.url));
-      mkdirSync(dir, { recursive: true });
-      return page.screenshot({ path: join(dir, `${name}.png`) });
-    },
+    shot: (name) => page.screenshot({ path: shotPath(name) }),
   };
+}
+
+/** Pictures are left in tests/shots, for people to look at. */
+export function shotPath(name) {
+  const dir = fileURLToPath(new URL("../shots", import.meta.url));
+  mkdirSync(dir, { recursive: true });
+  return join(dir, `${name}.png`);
 }

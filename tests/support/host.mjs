@@ -12,7 +12,7 @@ import { copy } from "./service.mjs";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
 
 export const policy = (from) =>
-  `default-src 'none'; script-src ${from} 'wasm-unsafe-eval'; worker-src ${from === "'self'" ? from : "blob:"}; connect-src 'self' ${from}`;
+  `default-src 'none'; script-src ${from} 'wasm-unsafe-eval'; worker-src ${from === "'self'" ? from : `blob: ${from}`}; connect-src 'self' ${from}`;
 
 /**
  * Serves `pages` by path, else the files of `dir`, and answers `/api/` with the request's cookie. With `mount`, a
