@@ -6,7 +6,7 @@ use protocol::{Command, EntryId, Query};
 use wasm_bindgen::prelude::*;
 use web_sys::{CustomEvent, CustomEventInit};
 
-use crate::site::site;
+use crate::site::{Site, on_server, site};
 use crate::step::Step;
 use crate::{browser, side};
 
@@ -31,6 +31,11 @@ pub fn show_step(entry: EntryId) {
     announce(SELECT, &entry.to_string());
 }
 
+/// Whether this is a public server's page without the token. To it, the server that runs its conversations admits no proxy.
+pub fn is_visitor(site: Site) -> bool {
+    on_server() && site.about.with(|about| !about.server && !about.agents.is_empty())
+}
+
 /// The page that is shown, by its index. The address names it.
 pub fn page() -> RwSignal<usize> {
     let named = || {
@@ -38,6 +43,12 @@ pub fn page() -> RwSignal<usize> {
         PAGES.iter().position(|page| page.eq_ignore_ascii_case(&name)).unwrap_or(0)
     };
     let (site, page) = (site(), RwSignal::new(named()));
+    Effect::new(move || {
+        if is_visitor(site) {
+            page.set(0);
+            document().body().map(|body| body.set_attribute("data-visitor", ""));
+        }
+    });
     Effect::new(move || {
         let address = browser::address();
         match page.get() {

@@ -25,8 +25,7 @@ describe("two copies", { skip, concurrency: 3 }, () => {
     await watcher.send({ open: starter.id() });
     await watcher.waitFor(() => watcher.text() === long);
     held.open();
-    await watcher.waitFor(() => watcher.state().paused?.approval);
-    assert.equal(await watcher.send({ allow: [watcher.state().paused.approval.ticket, null] }), null);
+    assert.equal(await watcher.send({ allow: [await watcher.ticket(), null] }), null);
     await service.received("/save");
     await watcher.waitFor(() => watcher.bodies("call_start").length === 2);
 
@@ -79,14 +78,42 @@ describe("two copies", { skip, concurrency: 3 }, () => {
     assert.match((await b.chat({ input: "Which pet?" })).answer, /^(?![^]*a cat)[^]*bicycle/);
   });
 
-  test("old conversations are swept away, and recent ones stay", async (t) => {
+  test("a lease that couldn't be given up is let go later, while its copy stays busy", async (t) => {
+    const { database, a, b } = await pair(t, cluster, { lease: "2" });
+    const [staying, leaving] = [await (await a.connect()).begin("stay"), await (await a.connect()).begin("one")];
+    await Promise.all([staying.ended(), leaving.ended()]);
+    await cluster.sql(database, "ALTER TABLE loopscope.conversations ADD CONSTRAINT held CHECK (runner <> '')");
+    leaving.socket.close();
+    await until(async () => (await a.health()).open === 1);
+    await cluster.sql(database, "ALTER TABLE loopscope.conversations DROP CONSTRAINT held");
+    await until(async () => (await cluster.sql(database, "SELECT id FROM loopscope.conversations WHERE runner = ''")) === leaving.id());
+    assert.equal((await b.chat({ input: "two", conversation: leaving.id() })).answer, "Heard: one | two");
+  });
+
+  test("a conversation's first write isn't made if none of the conversation could be stored", async (t) => {
+    const agent = ({ url }) => ({ tools: [{ name: "save", description: "Save.", confirm: false, http: { method: "POST", url: `${url}/save` } }] });
+    const { service, database, a } = await pair(t, cluster, { agent });
+    // It fails only once the call is waiting for it, since an earlier failure would just close the conversation.
+    const refuse = "BEGIN WHILE NOT EXISTS (SELECT FROM loopscope.due) LOOP PERFORM pg_sleep(0.02); END LOOP; RAISE 'The disk is full.'; END";
+    await cluster.sql(database, `CREATE TABLE loopscope.due (); CREATE FUNCTION loopscope.refuse() RETURNS trigger LANGUAGE plpgsql AS $$${refuse}$$;
+      CREATE TRIGGER refuse BEFORE INSERT ON loopscope.lines FOR EACH ROW EXECUTE FUNCTION loopscope.refuse()`);
+    const client = await (await a.connect()).begin("call save");
+    await client.waitFor(() => client.bodies("call_start").length);
+    await cluster.sql(database, "INSERT INTO loopscope.due DEFAULT VALUES");
+    await client.closed;
+    await until(async () => (await a.health()).open === 0);
+    await cluster.sql(database, "DROP TRIGGER refuse ON loopscope.lines");
+    assert.equal((await a.chat({ input: "call save" })).status, 200);
+    assert.equal(service.to("/save").length, 1);
+  });
+
+  test("an idle copy sweeps old conversations away, and recent ones stay", async (t) => {
     const [{ dir }, database] = await Promise.all([fixture(t), cluster.database()]);
     const first = await copy(t, { dir, database });
     const [old, recent] = [await first.chat({ input: "old" }), await first.chat({ input: "recent" })];
     await until(async () => (await first.health()).open === 0);
     await cluster.sql(database, `UPDATE loopscope.conversations SET touched = touched - 3 * 86400000 WHERE id = '${old.conversation}'`);
-    const second = await copy(t, { dir, database, args: ["--keep-days", "2", "--lease", "2"] });
-    await (await second.connect()).send({ new: {} });
+    await copy(t, { dir, database, args: ["--keep-days", "2", "--lease", "2"] });
     await until(async () => (await cluster.sql(database, "SELECT DISTINCT conversation FROM loopscope.lines")) === recent.conversation);
   });
 

@@ -93,11 +93,13 @@ test("a public server's visitor attaches with the same lines, and gets only what
   await send("Hi.");
   await see("Hello.");
   await see("The agent is ready.");
+  const warned = page.waitForEvent("console", (message) => /doesn't call undeclared.*\n- \{"name":"undeclared","page":true\}/.test(message.text()));
   const { answer, turns } = await page.evaluate(async (agent) => {
     const tools = ["long", "undeclared"].map((name) => ({ name, execute: () => "x".repeat(1000) }));
     return (await globalThis.loopscope.createAgent({ agent, tools })).prompt("Go.");
   }, url);
   assert.deepEqual([answer, ...turns[0].tool_calls.map(({ result }) => result)], ["Done.", "x".repeat(1000), "Failed."]);
+  await warned;
   assert.deepEqual((await sent(2)).tools.map((tool) => tool.function.name), ["long", "broken"]);
   await assert.rejects(page.evaluate((agent) => globalThis.loopscope.createAgent({ agent, variables: { a: 1 } }), url), /takes no `hooks` or `variables`/);
   await page.reload();

@@ -51,6 +51,11 @@ test("visitors get the published agents' cards, and none of the owner's routes",
   assert.deepEqual([answer, scripted], ["SF125 is packing.", true]);
 });
 
+test("a public server warns of a page tool that only a page describes", async (t) => {
+  const { dir } = await fixture(t, { agent: { tools: [{ name: "paint", page: true }] } });
+  await (await copy(t, { dir, args: publicly("1usd") })).seen(/page tool "paint" of test has no `description`/);
+});
+
 test("a private server makes its database on first use, and takes up a changed file", async (t) => {
   const [{ service, dir }, home] = [await fixture(t), folder()];
   const unused = await serve({ env: { LOOPSCOPE_DATABASE: "", XDG_DATA_HOME: home, HOME: home } });
@@ -108,6 +113,29 @@ test("a visitor's page keeps its conversation through a reload and a restart of 
   await done(2);
   assert.equal(await chat.getByText("One, two.").count(), 1);
   await shot("remote-visitor");
+});
+
+test("a visitor's playground offers only what the server grants, and a double click allows one call", { skip }, async (t) => {
+  const { dir, service } = await fixture(t);
+  const server = await copy(t, { dir, args: publicly("1usd") });
+  const { page, send, see, node, inspector, click, done, shot } = await open(t, `${server.url}/?page=health`);
+  await see("Only the server's owner can see or change the agent.");
+  await send("call save save");
+  const allow = page.getByRole("button", { name: "Allow", exact: true });
+  await allow.waitFor();
+  await node("Calling.").click();
+  await see("Tool call", inspector);
+  const granted = ["New", "Allow", "Deny", "Follow up", "Steer", "Continue", "Stop", "Follow the run", "−", "+", "Fit", "Replay", "◂", "▸", "✕"];
+  const offered = await page.locator("button:visible:not([part=tool] *, [part=tool])").allInnerTexts();
+  assert.deepEqual(offered.filter((text) => !granted.some((name) => text.endsWith(name))), []);
+  await shot("remote-visitor-asked");
+
+  await allow.click();
+  await page.getByRole("region", { name: "Chat" }).getByText("✓").waitFor();
+  await allow.dispatchEvent("click", { detail: 2 });
+  await click("Deny");
+  await done();
+  assert.equal(service.to("/save").length, 1);
 });
 
 test("the playground is told that its token is refused, and shows an agent whose schema has a huge bound", { skip }, async (t) => {

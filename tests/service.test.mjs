@@ -238,6 +238,35 @@ for (const [store, options, newDatabase] of stores) {
       await watcher.waitFor(() => /no such conversation/.test(watcher.events.at(-1).problem));
     });
 
+    test("of two watchers who allow the same call, the second doesn't allow the next one", async (t) => {
+      const { server, service } = await started(t);
+      const [first, second] = [await (await server.connect()).begin("call save save"), await server.connect()];
+      await second.send({ open: first.id() });
+      const ticket = await second.ticket();
+      assert.equal(await first.send({ allow: [await first.ticket(), null] }), null);
+      const next = await second.ticket(ticket);
+      assert.match(await second.send({ allow: [ticket, null] }), /already decided/);
+      assert.equal(await second.send({ deny: next }), null);
+      await first.ended();
+      assert.equal(service.to("/save").length, 1);
+    });
+
+    test("the owner forks a visitor's run in a copy, outside their page and their budget", async (t) => {
+      const { server } = await started(t, { args: publicly("1000000tokens") });
+      const [visitor, owner] = [await (await server.connect({ from: "192.0.2.1", page: true })).begin("hi"), await server.connect()];
+      await visitor.ended();
+      await until(async () => (await server.health()).budget.used === 110);
+      await owner.send({ open: visitor.id() });
+      const [message, plan] = ["user", "plan"].map((kind) => owner.entries().find(({ body }) => body[kind]).id);
+      const seen = visitor.entries();
+      assert.equal(await owner.send({ edit: { message: { at: message, text: "call paint" } } }), null);
+      await owner.waitFor(() => owner.bodies("plan").at(-1).reply.text === "Result: no page");
+      assert.match(JSON.stringify(await owner.ask({ wire: plan })), /purple elephant/);
+      await Promise.all([owner.ask("flush"), visitor.ask("flush")]);
+      assert.deepEqual((await owner.ask({ history: "" })).map(({ title }) => title), ["Copy of a visitor's conversation", "hi"]);
+      assert.deepEqual([visitor.entries(), (await server.health()).budget.used], [seen, 110]);
+    });
+
     test("a shutdown leaves a run resumable", async (t) => {
       const { server, service, again } = await started(t, { replies: [{ calls: [{ name: "look" }] }, { stall: true }, "Done."], args: ["--grace", "0"] });
       const cut = server.chat({ input: "go" });

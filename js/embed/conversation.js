@@ -23,6 +23,8 @@ export class Conversation {
   #latest = -1;
   /** @type {Visit | undefined} */
   #visit;
+  /** The tools that a public server was found not to know. */
+  #warned = new Set();
   #source = "";
   #platform;
   #options;
@@ -119,6 +121,12 @@ export class Conversation {
     if (!this.#visit) return this.channel.command({ offer });
     if (offer.hooks.length || Object.keys(offer.variables).length) {
       throw new Error("A public server's agent takes no `hooks` or `variables` from a page. Put them in its file.");
+    }
+    /** @type {{name: string}[]} */
+    const declared = offer.tools.length ? (await this.channel.ask("agent")).file.tools : [];
+    for (const tool of offer.tools.filter(({ name }) => !this.#warned.has(name) && !declared.some((it) => it.name === name))) {
+      this.#warned.add(tool.name);
+      console.warn(`A public server doesn't call ${tool.name}. Add this to the \`tools\` of the agent's file:\n- ${JSON.stringify(tool)}`);
     }
   }
 

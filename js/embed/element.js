@@ -154,7 +154,7 @@ export function define() {
       const off = (/** @type {string} */ value) => value !== "off" && value;
       const options = { agent, token, server: off(server), backend: off(backend), remote: remote !== undefined, ...offer };
       const reset = () => this.reset().catch((error) => this.#tell("error", error));
-      const view = new View(this.#frame, options, { recording, name, playground, labels, reset });
+      const view = new View(this.#frame, options, { recording, name, playground, labels, reset, restart: this.#restart });
       [this.#view, this.#basis] = [view, basis];
       view.conversation.listeners.add((event) => this.#tell("event", event));
       view.conversation.onReport = (report) => this.#tell("end", report);
@@ -168,6 +168,8 @@ export function define() {
       const refused = (/** @type {Error} */ error) => this.#view === view && (console.warn("<loop-scope>", error), this.#tell("error", error));
       view.ready.then(() => view.conversation.change(offer)).catch(refused);
     };
+
+    #restart = () => (this.#stop(), this.#changed());
 
     #stop() {
       if (!this.#view && !this.#frame.firstChild) return;
@@ -185,10 +187,9 @@ export function define() {
     #fail(error, basis) {
       this.#stop();
       this.#basis = basis;
-      const again = () => (this.#stop(), this.#changed());
       const notice = make("div", { className: "failure stack", part: "notice" });
       notice.append(make("p", { className: "bad", role: "alert", textContent: error.message }));
-      notice.append(make("button", { type: "button", part: "button", textContent: "Try again", onclick: again }));
+      notice.append(make("button", { type: "button", part: "button", textContent: "Try again", onclick: this.#restart }));
       this.#frame.append(notice);
       this.#tell("error", error);
     }

@@ -47,6 +47,8 @@ export async function findSite(platform, { agent, server, token, backend, remote
   return {
     playground: isVisitor ? "" : playground,
     isVisitor,
+    /** While the server is locked: looks for its token again. */
+    takesToken: base && proof === undefined ? () => platform.token?.(fits) : undefined,
     /** The worker for a conversation that runs on the server. */
     remote: attaches ? new URL(isServed ? `remote.js?agent=${name}` : "remote.js", base) : undefined,
     /** The server's JSON needs no YAML reader, and holds the files that the agent names. */

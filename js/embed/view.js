@@ -26,6 +26,7 @@ export function styles() {
  * @property {string | null} playground
  * @property {Record<string, string>} labels
  * @property {() => void} reset
+ * @property {() => void} restart
  */
 
 /** A conversation on screen. */
@@ -51,10 +52,17 @@ export class View {
   }
 
   /** @type {(parent: HTMLElement, settings: Settings) => Promise<void>} */
-  #start = async (parent, { recording, playground, labels, reset }) => {
+  #start = async (parent, { recording, playground, labels, reset, restart }) => {
     const { conversation, key, forget } = this;
     const [site, { mount }] = await Promise.all([conversation.connect(forget, recording), load("element"), styles()]);
     if (conversation.channel.ended) throw conversation.channel.ended;
+    parent.toggleAttribute("data-visitor", site.isVisitor);
+    if (site.takesToken) {
+      // A token that is added to the address of an open page doesn't load it again.
+      const retry = async () => (await site.takesToken?.()) && !conversation.channel.ended && restart();
+      addEventListener("hashchange", retry);
+      conversation.ended.then(() => removeEventListener("hashchange", retry));
+    }
     const mounted = mount(parent, conversation.channel.worker, {
       key,
       labels: new Map(Object.entries(labels)),

@@ -41,6 +41,10 @@ fn describe(agent: &AgentInfo) -> Vec<AnyView> {
     let text = agent.file["instructions"].as_str().unwrap_or_default().to_owned();
     let instructions = RwSignal::new(text.clone());
     let site = use_context::<crate::site::Site>();
+    if site.is_some_and(crate::pages::is_visitor) {
+        let why = "Select a step on the canvas to look at it. Only the server's owner can see or change the agent.";
+        return vec![line("dim", why)];
+    }
     let protocol = protocol::protocol_of(&agent.file);
     let scripted = if agent.scripted { " (scripted)" } else { "" };
     let dry = if agent.file["dry_run"] == true { " · dry run" } else { "" };

@@ -105,6 +105,8 @@ async function connect(t, url, headers, hello) {
       return (await waitFor(() => done()[index])).done;
     },
     say: (text) => client.send({ send: { text } }),
+    /** Resolves with the ticket of the approval that waits, once that isn't `old`. */
+    ticket: (old) => waitFor(() => `${client.state()?.paused?.approval?.ticket}` !== `${old}` && client.state().paused?.approval?.ticket),
     /** Opens a conversation and says `text`. */
     async begin(text) {
       assert.equal(await client.send({ new: {} }), null);

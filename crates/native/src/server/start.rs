@@ -111,10 +111,15 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 fn announce(site: &Site, no_open: bool) -> Result<(), String> {
     if site.public.is_some() {
         // A public server's output goes to logs, which are no place for the token.
-        return terminal::result(&format!("Loopscope is public at http://{}/", site.address));
+        terminal::result(&format!("Loopscope is public at http://{}/", site.address))?;
+        terminal::note("To see your visitors' runs, open that address with #token= and your launch token at its end.");
+        return Ok(());
     }
     let link = format!("http://{}/#token={}", site.address, encode(&site.token));
     terminal::result(&format!("Loopscope is at {link}"))?;
+    if let Some(origin) = site.allowed_origins.first() {
+        terminal::note(&format!("To let {origin} use your keys, open it once with that link's #token=… at its end."));
+    }
     if !no_open && let Err(error) = open::that_detached(&link) {
         terminal::note(&format!("Couldn't open a browser ({error}). Open the link yourself."));
     }

@@ -6,7 +6,7 @@ use protocol::remote::{Cursor, Frame, Hello};
 use protocol::{AgentInfo, Breakpoints, Command, Entry, Event, Query, Start};
 use serde_json::Value;
 
-use crate::server::caller::{Caller, bad, owners_only};
+use crate::server::caller::{Caller, OWNER, bad, owners_only};
 use crate::server::database::Conversation;
 use crate::server::public::redact;
 use crate::server::rooms::{Order, Seat};
@@ -102,6 +102,13 @@ impl Session {
                 self.settings.push(command.clone());
                 if self.seat.is_some() { self.order(command).await } else { Ok(()) }
             }
+            // Otherwise a fork would show in the visitor's chat, call their page's tools and spend their budget.
+            Command::Edit(_) | Command::Checkout { .. }
+                if !is_visitor && let Some(seat) = self.seat.clone().filter(|it| it.conversation.holder != OWNER) =>
+            {
+                let copy = self.copy(seat).await?;
+                self.attach(copy, vec![command]).await
+            }
             command => self.order(command).await,
         }
     }
@@ -190,6 +197,14 @@ impl Session {
         };
         let new = Conversation { start, page: self.page, ..self.caller.begin(agent) };
         self.caller.site.database.create(&new, "").await?;
+        Ok(new)
+    }
+
+    /// The owner's own copy of a visitor's conversation.
+    async fn copy(&self, mut seat: Seat) -> Result<Conversation, Refusal> {
+        seat.order(self.caller.order(vec![Command::Ask(0, Query::Flush)])?).await?;
+        let new = Conversation { page: self.page, ..self.caller.begin(seat.conversation.agent.clone()) };
+        self.caller.site.database.copy(&seat.conversation.id, &new, "Copy of a visitor's conversation").await?;
         Ok(new)
     }
 

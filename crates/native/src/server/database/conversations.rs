@@ -63,6 +63,16 @@ impl Database {
         self.run(statements).await.map(drop)
     }
 
+    /// Adds a conversation that has the lines of the one with the id `from`.
+    pub async fn copy(&self, from: &str, new: &Conversation, title: &str) -> Result<(), Trouble> {
+        self.create(new, "").await?;
+        let lines = "INSERT INTO lines SELECT $1, revision, entries, wires FROM lines WHERE conversation = $2";
+        let rest = "UPDATE conversations SET title = $2, revision = (SELECT coalesce(max(revision), 0) FROM lines
+                    WHERE conversation = $1) WHERE id = $1";
+        let both = [(lines, from), (rest, title)].map(|(sql, value)| Statement::new(sql, [text(&new.id), text(value)]));
+        self.run(both).await.map(drop)
+    }
+
     pub async fn find(&self, id: &str) -> Result<Option<Conversation>, Trouble> {
         let sql = "SELECT id, holder, person, agent, opening, thread, page FROM conversations WHERE id = $1";
         Ok(self.run([Statement::new(sql, [text(&id.replace('\0', " "))])]).await?.pop().map(conversation))

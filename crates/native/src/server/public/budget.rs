@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::str::FromStr;
+use std::sync::Mutex;
 
 use async_trait::async_trait;
 use futures::StreamExt;
@@ -126,6 +127,7 @@ impl Http for Metered {
         let ((counter, limit), database) = (self.budget.today(), self.database.clone());
         let taken = database.take(&counter, reserved, limit, TWO_DAYS_MS).await;
         if !taken.map_err(|trouble| HttpError::Network(Refusal::from(trouble).1))? {
+            warn_once(counter);
             return Err(HttpError::Refused(SPENT.into()));
         }
         let mut response = self.http.send(request).await;
@@ -142,6 +144,17 @@ impl Http for Metered {
             _ => {}
         }
         response
+    }
+}
+
+/// Tells the owner when a day's `counter` first turns a call away.
+fn warn_once(counter: String) {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+    if std::mem::replace(&mut *LAST.lock().expect("no holder panics"), counter.clone()) != counter {
+        crate::terminal::note(
+            "warning: Visitors are being turned away: what is left of --daily-budget doesn't cover a model call. \
+             It starts again at 00:00 UTC.",
+        );
     }
 }
 

@@ -29,6 +29,7 @@ impl Public {
         }
         for agent in served.agents.iter().filter(|agent| self.publishes(&agent.name)) {
             let file = agent.loaded().map(|(_, checked)| checked.json.clone()).map_err(String::clone);
+            file.iter().for_each(|file| warn_of_bare_page_tools(&agent.name, file));
             let fitted = file.and_then(|mut file| self.fit(&mut file).map_err(|Refusal(_, why)| why));
             let advice = "With --publish NAME, only the agents that you name are published.";
             fitted.map_err(|why| format!("The agent {} can't be published. {why} {advice}", agent.name))?;
@@ -77,5 +78,17 @@ impl Public {
             ));
         }
         Ok(Tariff { url: endpoint.head().url, endpoint, price: price.unwrap_or_default(), reply_tokens })
+    }
+}
+
+/// While the agent runs in a page, the page describes such a tool. A visitor's page isn't believed.
+fn warn_of_bare_page_tools(agent: &str, file: &Value) {
+    let tools = file["tools"].as_array().into_iter().flatten();
+    for tool in tools.filter(|tool| tool["page"] == true && tool["description"].is_null()) {
+        crate::terminal::note(&format!(
+            "warning: The page tool {} of {agent} has no `description`. For visitors only the file counts, so write \
+             its `description`, `parameters` and `read_only` there.",
+            tool["name"]
+        ));
     }
 }
