@@ -31,9 +31,36 @@ async function showTab(parent, name, worker, token) {
   mounted.set(parent, name && exports.mount(parent, name, worker, token));
 }
 
+/** Lets the page's own composer be used now. The function that is returned replaces it with the app that `draw` draws. */
+function takeEarlyMessage() {
+  const composer = () => /** @type {HTMLTextAreaElement} */ (document.querySelector(".composer textarea"));
+  const early = composer();
+  try {
+    early.value ||= sessionStorage.getItem("loopscope.draft") ?? "";
+  } catch {
+    // A browser that refuses storage has kept no draft.
+  }
+  early.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    early.readOnly = early.value.trim() !== "";
+  };
+  return (/** @type {() => void} */ draw) => {
+    const hasFocus = document.activeElement === early;
+    document.body.replaceChildren();
+    draw();
+    const real = Object.assign(composer(), { value: early.value });
+    real.dispatchEvent(new Event("input"));
+    if (hasFocus) real.focus();
+    real.setSelectionRange(early.selectionStart, early.selectionEnd);
+    if (early.readOnly) real.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+  };
+}
+
 try {
-  const worker = startWorker();
-  (await load("loopscope-app")).start(worker, { startWorker, showTab });
+  const [worker, replace] = [startWorker(), takeEarlyMessage()];
+  const { start } = await load("loopscope-app");
+  replace(() => start(worker, { startWorker, showTab }));
 } catch (error) {
   document.body.className = "unloaded";
   document.body.textContent = `Loopscope couldn't start (${error}). Reload the page. It needs WebAssembly.`;

@@ -50,8 +50,9 @@ addEventListener("unhandledrejection", ({ reason }) => {
 
 /** @type {string | undefined} */
 let setup;
-// `worker.js?evaluate` runs evaluations in place of a conversation.
-const lean = import.meta.url.endsWith("?evaluate") ? load("worker-full").then(({ evaluate }) => ({ start: evaluate })) : load("worker-lean");
+// `worker.js?evaluate` and `worker.js?health` run that export of the full build in place of a conversation.
+const job = /\?(evaluate|health)$/.exec(import.meta.url)?.[1];
+const lean = job ? load("worker-full").then((full) => ({ start: full[job] })) : load("worker-lean");
 lean.catch(reportError);
 
 /**

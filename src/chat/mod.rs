@@ -1,26 +1,21 @@
-//! The conversation as its user sees it. Rows come in pages, and a page far from the screen is an empty box.
+//! The conversation as its user sees it.
 
 mod approval;
 mod composer;
 mod markdown;
+mod page;
 mod row;
 
-use leptos::html::Div;
 use leptos::prelude::*;
 use protocol::{Command, Input, State, Via};
-use wasm_bindgen::prelude::*;
-use web_sys::{IntersectionObserver, IntersectionObserverEntry, IntersectionObserverInit};
 
 use self::approval::Approval;
 use self::composer::Composer;
+use self::page::{PAGE_ROWS, page};
 use crate::embedded;
 use crate::follow::Follow;
 use crate::session::session;
 use crate::widgets::{button, line, live};
-
-const PAGE_ROWS: usize = 24;
-/// A guess at the height of a page that has never been drawn.
-const PAGE_HEIGHT: f64 = 1200.0;
 
 #[component]
 pub fn Chat() -> impl IntoView {
@@ -64,36 +59,6 @@ pub fn Chat() -> impl IntoView {
             {to_end}
             <Composer sent=move || follow.resume() />
         </section>
-    }
-}
-
-fn page(index: usize, rows: Memo<usize>, pages: Memo<usize>, follow: Follow) -> impl IntoView {
-    let (element, near, height) = (NodeRef::<Div>::new(), RwSignal::new(false), StoredValue::new(PAGE_HEIGHT));
-    Effect::new(move |_| {
-        let crossed =
-            Closure::<dyn Fn(Vec<IntersectionObserverEntry>)>::new(move |entries: Vec<IntersectionObserverEntry>| {
-                // A hidden pane has no heights to learn from.
-                if let Some(entry) = entries.last().filter(|entry| entry.bounding_client_rect().width() > 0.0) {
-                    height.set_value(entry.bounding_client_rect().height());
-                    near.set(entry.is_intersecting());
-                }
-            });
-        let options = IntersectionObserverInit::new();
-        options.set_root(Some(&follow.pane.get()?.into()));
-        options.set_root_margin("400px");
-        let observer = IntersectionObserver::new_with_options(crossed.as_ref().unchecked_ref(), &options).ok()?;
-        observer.observe(&element.get()?.into());
-        let kept = StoredValue::new_local((observer, crossed));
-        on_cleanup(move || kept.with_value(|(observer, _)| observer.disconnect()));
-        Some(())
-    });
-    let drawn = Memo::new(move |_| near.get() || index + 2 >= pages.get());
-    let end = Memo::new(move |_| if drawn.get() { rows.get().min((index + 1) * PAGE_ROWS) } else { 0 });
-    let kept_height = move || (!drawn.get()).then(|| format!("{}px", height.get_value().round() as i32));
-    view! {
-        <div class="page" node_ref=element style:height=kept_height>
-            <For each=move || index * PAGE_ROWS..end.get() key=|index| *index children=row::row />
-        </div>
     }
 }
 

@@ -36,6 +36,17 @@ pub fn row(index: usize) -> AnyView {
     }
 }
 
+/// What the user or the model says in a row.
+pub fn words(row: &Row) -> Option<&str> {
+    match &row.kind {
+        RowKind::User(input) => Some(input.text.as_str()),
+        RowKind::Turn(turn) => Some(turn.plan.reply.text.as_str()),
+        RowKind::End(end) => end.answer.as_deref(),
+        RowKind::Note(..) => None,
+    }
+    .filter(|words| row.member.is_none() && !words.is_empty())
+}
+
 pub fn message(input: &Input, queued: bool) -> AnyView {
     let label = match (input.via, queued) {
         _ if input.edited => Some("Edited by you"),
@@ -138,6 +149,7 @@ fn describe_call(row: &Row, call: usize, state: &State) -> Option<ToolCard> {
         None => ("act", "…", act.figure),
         Some((Some(fault), _)) => ("bad", "✕", fault.title().to_lowercase()),
         Some((None, true)) => ("observe", "✓", "yours".into()),
+        Some(_) if result.is_some_and(|result| result.label == "mock") => ("observe", "✓", "mock".into()),
         Some((None, false)) => ("observe", "✓", act.figure),
     };
     Some(ToolCard { tone, mark, call: text, figure })

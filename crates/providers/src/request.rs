@@ -39,7 +39,9 @@ impl Speaker {
 
 /// Adds an array as the last member of the JSON object `head`, so that each request starts as the one before did.
 pub(crate) fn with_list(head: String, key: &str, items: &[&str]) -> String {
-    close_list(open_list(head, key), items.iter().copied())
+    let mut body = open_list(head, key);
+    body.reserve(items.iter().map(|item| item.len() + 1).sum::<usize>() + 2);
+    close_list(body, items.iter().copied())
 }
 
 /// Like [`with_list`], for APIs whose messages are each a role and a list of blocks.

@@ -16,6 +16,8 @@ use world::{HttpError, Request, Response};
 use crate::{describe, scope};
 
 const PROXY_ERROR_BYTES: usize = 1 << 20;
+const OPEN_WITH_TOKEN: &str =
+    "Open this page once with the #token=… of the link that `loopscope serve` printed, or give the agent that `token`.";
 
 /// Its fields are those of [`protocol::Setup`].
 pub struct Fetch {
@@ -32,7 +34,7 @@ impl world::Http for Fetch {
         match &self.token {
             _ if request.url.starts_with('/') => to_back_end(request, self.origin.clone().unwrap_or_else(own)).await,
             Some(token) => through_proxy(request, token, &self.server).await,
-            None if self.embedded => directly(request, "Give the agent the `token` of a Loopscope server.").await,
+            None if self.embedded => directly(request, OPEN_WITH_TOKEN).await,
             None => {
                 directly(request, "Enter the key in the model picker, or open the link that `loopscope serve` prints.")
                     .await
@@ -178,10 +180,9 @@ fn build(
     if matches!(method.as_str(), "GET" | "HEAD") {
         init.set_cache(RequestCache::NoStore);
     }
-    if !body.is_empty() {
-        // As bytes, since a string would be decoded to UTF-16 and encoded again.
-        init.set_body(&Uint8Array::from(body.as_bytes()));
-    }
+    // This is a view of our memory, which the `Request` copies before anything can move it.
+    let mut body = body.into_bytes();
+    init.set_body_opt_u8_slice(Some(&mut body[..]).filter(|bytes| !bytes.is_empty()));
     web_sys::Request::new_with_str_and_init(&url, &init)
         .map_err(|_| Refused(format!("A browser can't send this {method} request. Check its URL, method and body.")))
 }
