@@ -15,7 +15,7 @@ pub const UNREAD: &str = "Only the `loopscope` binary reads other files. Here, w
 
 /// The keys beside `openapi` or `mcp` that each of its tools takes over.
 const HANDED_DOWN: [&str; 5] = ["read_only", "confirm", "timeout", "final", "results"];
-const OPENAPI_KEYS: [&str; 5] = ["openapi", "operations", "base_url", "headers", "query"];
+const OPENAPI_KEYS: [&str; 7] = ["openapi", "operations", "base_url", "headers", "query", "mock", "mocks"];
 
 #[derive(Default)]
 pub struct Resolved {
@@ -91,14 +91,35 @@ pub fn server(keys: &Value, env: &Env) -> Result<mcp::Server, Mistake> {
 async fn from_openapi(mut input: Value, warnings: &mut Vec<String>, env: &Env) -> Result<Vec<Value>, Mistake> {
     let mut keys = input.as_object().into_iter().flat_map(Map::keys);
     if let Some(key) = keys.find(|key| !OPENAPI_KEYS.contains(&key.as_str())) {
-        let advice = typed::suggest(key, &[OPENAPI_KEYS, HANDED_DOWN].concat());
+        let advice = typed::suggest(key, &[&OPENAPI_KEYS[..], &HANDED_DOWN].concat());
         return Err((key, format!("Unknown key `{key}` beside `openapi`. {advice}")).into());
     }
+    let mocks = ["mock", "mocks"].map(|key| (key, input[key].take()));
     input["spec"] = input["openapi"].take();
     let mut made = env.world.modules.call("openapi", input).await.map_err(|why| Mistake::new("/openapi", why))?;
     for (list, verb) in [("skipped", "is left out"), ("unenforced", "leaves a check to its server")] {
         let said = |it: &Value| Some(format!("{} {verb}: {}", it["name"].as_str()?, it["reason"].as_str()?));
         warnings.extend(made[list].as_array().into_iter().flatten().filter_map(said));
     }
-    Ok(made["tools"].as_array_mut().map(std::mem::take).unwrap_or_default())
+    let mut tools = made["tools"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    mocks.into_iter().try_for_each(|(key, by_name)| hand_out(key, by_name, &mut tools))?;
+    Ok(tools)
+}
+
+/// Sets `key` in each of `tools` that `by_name` names.
+fn hand_out(key: &str, by_name: Value, tools: &mut [Value]) -> Result<(), Mistake> {
+    let mut by_name = match by_name {
+        Value::Null => return Ok(()),
+        Value::Object(by_name) => by_name,
+        _ => return Err((key, format!("Beside `openapi`, write `{key}: {{NAME: …}}` with a tool's name.")).into()),
+    };
+    for tool in tools.iter_mut() {
+        if let Some(value) = tool["name"].as_str().and_then(|name| by_name.swap_remove(name)) {
+            tool[key] = value;
+        }
+    }
+    let Some(name) = by_name.keys().next() else { return Ok(()) };
+    let names: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
+    let (advice, name) = (typed::suggest(name, &names), protocol::text::clip(name, 80));
+    Err((key, format!("Beside `openapi`, `{key}` takes tools' names, and there is no `{name}`. {advice}")).into())
 }

@@ -79,6 +79,14 @@ pub enum Document {
     Inline(Map<String, Value>),
 }
 
+#[derive(JsonSchema)]
+#[serde(untagged)]
+pub enum Mocks {
+    Cases(Vec<toolkit::Case>),
+    /// Beside `openapi`: the cases of each tool, by its name.
+    ByTool(std::collections::BTreeMap<String, Vec<toolkit::Case>>),
+}
+
 /// The name of a built-in tool.
 pub fn builtin(_: &mut SchemaGenerator) -> Schema {
     let names = [&toolkit::BUILTINS[..], &crate::extras::BUILTINS].concat();

@@ -31,9 +31,10 @@ pub struct ToolEntry {
     http: Option<HttpSettings>,
     /// The page that embeds the agent runs it.
     page: bool,
-    /// One result for any arguments.
+    /// One result for any arguments. Beside `openapi`, one for each tool, by its name.
     mock: Option<Value>,
     /// Cases, of which the first that matches answers.
+    #[schemars(with = "json_schema::Mocks")]
     mocks: Vec<Case>,
     /// One of Loopscope's own tools.
     #[schemars(schema_with = "json_schema::builtin")]

@@ -52,14 +52,21 @@ fn tools(written: &[Value], was: &[Value], now: &[Value], notes: &mut Vec<String
     let owned =
         shares.iter().enumerate().flat_map(|(owner, tools)| tools.iter().map(move |it| (name(it), (owner, it))));
     let owners: HashMap<_, _> = owned.collect();
-    // For each source, the names of its tools that are as they were.
+    // Of two documents in a row, it isn't known where the first one's tools end.
+    let hidden = |owner: usize| {
+        let later = written[owner + 1..].iter().zip(&shares[owner + 1..]);
+        later.take_while(|(entry, share)| is_source(entry) && share.is_empty()).count()
+    };
+    // A document's entry holds its tools' mocks.
+    let fits = |owner: usize, old: &Value, tool: &Value| {
+        old == tool || !written[owner]["openapi"].is_null() && hidden(owner) == 0 && unmocked(old) == unmocked(tool)
+    };
+    // For each source, the tools that it still stands for.
     let mut left = vec![Vec::new(); written.len()];
     for tool in now {
-        owners
-            .get(name(tool))
-            .filter(|(_, old)| *old == tool)
-            .iter()
-            .for_each(|(owner, _)| left[*owner].push(name(tool)));
+        if let Some((owner, _)) = owners.get(name(tool)).filter(|(owner, old)| fits(*owner, old, tool)) {
+            left[*owner].push(tool);
+        }
     }
     let (mut entries, mut placed) = (Vec::new(), vec![false; written.len()]);
     for (index, tool) in now.iter().enumerate() {
@@ -70,18 +77,18 @@ fn tools(written: &[Value], was: &[Value], now: &[Value], notes: &mut Vec<String
                     entries.push(server(tool, now));
                 }
             }
-            Some((owner, old)) if old == tool => {
+            Some((owner, old)) if fits(owner, old, tool) => {
                 if std::mem::replace(&mut placed[owner], true) {
                     continue;
                 }
-                // Of two documents in a row, it isn't known where the first one's tools end.
-                let hidden = written[owner + 1..].iter().zip(&shares[owner + 1..]);
-                let hidden = hidden.take_while(|(entry, share)| is_source(entry) && share.is_empty()).count();
-                let mut entry = written[owner].clone();
+                let (mut entry, hidden) = (written[owner].clone(), hidden(owner));
+                if hidden == 0 && !entry["openapi"].is_null() {
+                    gather_mocks(&mut entry, &left[owner]);
+                }
                 if left[owner].len() < shares[owner].len() && hidden > 0 {
                     notes.push("Two OpenAPI documents follow each other. Pick their tools with `operations`.".into());
                 } else if left[owner].len() < shares[owner].len() {
-                    entry["operations"] = left[owner].clone().into();
+                    entry["operations"] = left[owner].iter().map(|tool| name(tool)).collect();
                 }
                 entries.push(entry);
                 entries.extend_from_slice(&written[owner + 1..][..hidden]);
@@ -102,6 +109,27 @@ fn tools(written: &[Value], was: &[Value], now: &[Value], notes: &mut Vec<String
         }
     }
     entries
+}
+
+const MOCKS: [&str; 2] = ["mock", "mocks"];
+
+fn unmocked(tool: &Value) -> Map<String, Value> {
+    let mut members = tool.as_object().cloned().unwrap_or_default();
+    members.retain(|key, _| !MOCKS.contains(&key.as_str()));
+    members
+}
+
+/// Gives a document's entry the mocks of its `tools`, by their names.
+fn gather_mocks(entry: &mut Value, tools: &[&Value]) {
+    for key in MOCKS {
+        let mocked = tools.iter().filter(|tool| !tool[key].is_null());
+        let by_name: Map<_, _> = mocked.map(|tool| (name(tool).into(), tool[key].clone())).collect();
+        if !by_name.is_empty() {
+            entry[key] = by_name.into();
+        } else if let Some(members) = entry.as_object_mut() {
+            members.shift_remove(key);
+        }
+    }
 }
 
 /// The entry for the MCP server of `tool`, with the keys that all of its tools have in common.
