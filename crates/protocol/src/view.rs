@@ -116,8 +116,8 @@ impl View {
             Body::RunEnd(end) if depth > 0 => push(RowKind::End(end)),
             Body::RunStart {} | Body::Queued(_) if depth > 0 => {}
             Body::Agent(agent) => {
-                // Before the first message there is nothing for a change to explain.
-                if has_rows {
+                // Before the first message there is nothing for a change to explain, nor when an edit was only saved.
+                if has_rows && self.agent.file != agent.file {
                     push(RowKind::Note("Agent changed".into(), agent_change(&self.agent, &agent)));
                 }
                 (self.own.scripted, self.agent) = (agent.scripted, *agent);
