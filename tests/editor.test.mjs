@@ -375,3 +375,14 @@ test("init writes a starter that runs and the schema that is served, and overwri
   assert.equal(readFileSync(join(dir, "my-agent.yaml"), "utf8"), "mine");
   assert.match((await loopscope(["completions", "bash"])).stdout, /complete .*loopscope/);
 });
+
+test("a model at a service with no preset is named in the form", { skip }, async (t) => {
+  const service = await mock();
+  t.after(service.stop);
+  const site = await served(t, { desk: desk() });
+  const { field, holds } = await editing(t, site);
+  await field("Model").fill("small");
+  await field("Service URL").fill(service.model.base_url);
+  await holds("YAML", service.model.base_url);
+  assert.match(await field("YAML").inputValue(), /name: small\b/);
+});

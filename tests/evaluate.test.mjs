@@ -229,7 +229,7 @@ test("a run is saved as a case, which can be edited, removed and brought back, a
   await see("✓ Passed", rows(page));
   await page.reload();
   await click("Cases");
-  assert.equal((await download(app, "Download the cases")).split("\n")[1], `"Finds","'=Find it","equals:Found.","trajectory:tool-used:look"`);
+  assert.equal((await download(app, "Download the cases")).split("\n")[1], `"Finds","'=Find it","equals:Found.","trajectory:tool-used:look","not-trajectory:tool-used:save"`);
 });
 
 test("a key typed in the page is used, and only the rows in view are drawn", { skip }, async (t) => {

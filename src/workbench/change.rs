@@ -79,7 +79,11 @@ impl Change {
             });
         };
         let actions = vec![button("Allow the origin", "go", allow), button("Don't", "", move || self.asking.set(None))];
-        view! { <div class="ask stack" role="alert"><b>{text}</b>{row(actions)}</div> }.into_any()
+        // Below a long form it would be out of sight. The focus isn't on Allow, where a second Enter would grant.
+        let card = NodeRef::<leptos::html::Div>::new();
+        Effect::new(move |_| crate::browser::focus(card.get().map(Into::into)));
+        view! { <div class="ask stack" role="alert" tabindex="-1" node_ref=card><b>{text}</b>{row(actions)}</div> }
+            .into_any()
     }
 
     fn attempt(self, work: impl Future<Output = Result<(), String>> + 'static) {
@@ -115,6 +119,12 @@ pub fn list<'a>(file: &'a mut Value, key: &str) -> &'a mut Vec<Value> {
         file[key] = Value::Array(Vec::new());
     }
     file[key].as_array_mut().expect("it was just made a list")
+}
+
+/// Whether a tool's entry says that it has an effect.
+pub fn writes(entry: &Value) -> bool {
+    let is_read = |method: &str| ["GET", "HEAD"].iter().any(|read| method.eq_ignore_ascii_case(read));
+    !entry["read_only"].as_bool().unwrap_or_else(|| entry["http"]["method"].as_str().is_none_or(is_read))
 }
 
 /// JSON or YAML text as a value. JSON needs no module.

@@ -53,8 +53,13 @@ pub fn form(change: Change, close: impl Fn() + Copy + 'static) -> Vec<AnyView> {
             let skipped =
                 skipped.map(|it| line("dim", format!("Skipped {}: {}", text(&it["name"]), text(&it["reason"]))));
             let picks = view! { <div class="list">{live(move || operations(&tools, filter, picked))}{skipped.collect_view()}</div> };
+            let mut urls = made["tools"].as_array().into_iter().flatten().map(|tool| text(&tool["http"]["url"]));
+            let label = match urls.any(|url| url.starts_with('/')) {
+                true => "Base URL. The file names no host, so without this only mocks answer",
+                false => "Base URL, if not the file's own",
+            };
             vec![
-                input("Base URL, if not the file's own", "url", base_url),
+                input(label, "url", base_url),
                 input(&format!("Filter {count}"), "search", filter),
                 row(vec![
                     button("All", "small", move || picked.set(all.clone())),

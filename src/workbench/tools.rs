@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use protocol::{Query, ToolInfo};
 use serde_json::Value;
 
-use super::change::{Change, list};
+use super::change::{Change, list, writes};
 use super::tool_form::{self, KINDS};
 use super::{openapi, trial};
 use crate::browser;
@@ -48,7 +48,12 @@ fn adding(change: Change) -> AnyView {
             return vec![row(vec![button("Add a tool", "go", move || open.set(true))])];
         }
         let kinds = KINDS.iter().map(|kind| kind.title).chain(["OpenAPI file"]).map(String::from).collect();
-        vec![view! { <div class="form stack">{select("Kind", kinds, kind)}{live(form)}</div> }.into_any()]
+        let element = NodeRef::<leptos::html::Div>::new();
+        Effect::new(move |_| browser::focus(element.get()?.query_selector("select").ok()?));
+        vec![
+            view! { <div class="form stack" node_ref=element>{select("Kind", kinds, kind)}{live(form)}</div> }
+                .into_any(),
+        ]
     })
 }
 
@@ -74,17 +79,9 @@ fn tool_card(tool: &ToolInfo, change: Change) -> AnyView {
     let (mode, file) = (RwSignal::new(Mode::Listed), change.file.read_value());
     let entries = file["tools"].as_array().map_or(&[][..], Vec::as_slice);
     let index = entries.iter().position(|entry| tool_name(entry).as_ref() == Some(&tool.name));
-    let kind = index.map(|index| tool_form::kind_of("tools", &entries[index]).title);
-    let is_agent = index.is_some_and(|index| entries[index].get("agent").is_some());
-    let effect = if is_agent {
-        "as its tools"
-    } else if tool.confirm {
-        "asks first"
-    } else if tool.read_only {
-        "doesn't ask"
-    } else {
-        "writes unasked"
-    };
+    let entry = index.map_or(&Value::Null, |index| &entries[index]);
+    let kind = index.map(|_| entry["http"]["method"].as_str().unwrap_or(tool_form::kind_of("tools", entry).title));
+    let (is_agent, effect) = (entry.get("agent").is_some(), effect(tool, entry, file["dry_run"] == true));
     let (edits, form) = index.map(|index| editing("tools", index, mode, change)).unzip();
     let toggle = move || mode.set(if mode.get() == Mode::Trying { Mode::Listed } else { Mode::Trying });
     let actions = [button("Try", "small", toggle)].into_iter().chain(edits.into_iter().flatten()).collect();
@@ -94,6 +91,20 @@ fn tool_card(tool: &ToolInfo, change: Change) -> AnyView {
     let about = protocol::text::clip(&tool.description, 200);
     let body = view! { <div class="stack">{line("dim", about)}{row(actions)}{form}{trial}{change.status()}</div> };
     card("named", &tool.name, kind.map_or(effect.into(), |kind| format!("{kind} · {effect}")), body.into_any())
+}
+
+/// What becomes of a call.
+fn effect(tool: &ToolInfo, entry: &Value, is_dry: bool) -> &'static str {
+    let has_mock = !entry["mock"].is_null() || !entry["mocks"][0].is_null();
+    match has_mock {
+        true if is_dry => "its mock answers",
+        _ if entry.get("agent").is_some() => "as its tools",
+        false if is_dry && writes(entry) => "refused: no mock",
+        true if tool.confirm => "asks first · has a mock",
+        false if tool.confirm => "asks first",
+        _ if tool.read_only => "doesn't ask",
+        _ => "writes unasked",
+    }
 }
 
 fn extension_card(index: usize, change: Change) -> AnyView {

@@ -61,6 +61,12 @@ impl Evaluation {
         warnings.extend(
             (bare > 0).then(|| format!("Any answer passes in {}, with no assertion.", plural(bare as u64, "case"))),
         );
+        let variants = || self.suite.variants.iter().zip(&self.agents);
+        for (index, (variant, agent)) in variants().enumerate() {
+            if let Some((twin, _)) = variants().take(index).find(|(_, other)| other.file == agent.file) {
+                warnings.push(format!("The variants “{}” and “{}” are the same agent.", twin.name, variant.name));
+            }
+        }
         for file in self.agents.iter().map(|agent| &agent.file) {
             let names = text::variables(file["instructions"].as_str().unwrap_or_default());
             for name in names.filter(|name| file["variables"][name].is_null()) {

@@ -41,7 +41,11 @@ impl Editor {
     /// Finds what was changed in the conversation by other means, such as the Tools tab or the model picker.
     pub async fn compare(self) -> Result<(), String> {
         let (live, applied) = (self.live().await, self.applied.get_value());
-        self.detached.set(live.is_none() && !applied.is_null());
+        let is_detached = live.is_none() && !applied.is_null();
+        let copy = if is_detached { self.session.ask::<AgentInfo>(Query::Agent).await.ok() } else { None };
+        let copy = copy.filter(|copy| copy.file["name"] == applied["name"]);
+        self.their_instructions.set(copy.and_then(|copy| copy.file["instructions"].as_str().map(String::from)));
+        self.detached.set(is_detached);
         let mut differences = match live.filter(|_| !applied.is_null()) {
             Some(live) => differing(&self.listed(applied).await.unwrap_or_else(|_| live.clone()), &live),
             None => Vec::new(),

@@ -45,6 +45,8 @@ pub struct Editor {
     pub differences: RwSignal<Vec<String>>,
     /// The open conversation follows no file, or another one.
     pub detached: RwSignal<bool>,
+    /// That conversation's instructions, if its agent has this one's name.
+    pub their_instructions: RwSignal<Option<String>>,
     /// Origins that wait to be confirmed, and whether that is in order to save.
     pub asking: RwSignal<Option<(Vec<String>, bool)>>,
     pub said: RwSignal<Option<String>>,

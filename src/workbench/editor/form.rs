@@ -86,8 +86,9 @@ fn model(editor: Editor) -> AnyView {
         fields.map(|(label, key)| field(editor, label, &["model", key], Shape::Number, "The model's")).collect()
     });
     let is_scripted = Memo::new(move |_| editor.value.read()["model"] == "demo");
-    let note = "This model is scripted: it follows `script`, and ignores the instructions.";
-    let note = live(move || is_scripted.get().then(|| line("dim", note)).into_iter().collect());
+    let note = "This model is scripted: it follows fixed rules, and ignores the instructions.";
+    let service = move || field(editor, "Service URL", &["model", "base_url"], Shape::Line, "The provider's");
+    let note = live(move || vec![if is_scripted.get() { line("dim", note) } else { service() }]);
     view! { {name}{note}<div class="pair">{settings}</div> }.into_any()
 }
 

@@ -65,7 +65,7 @@ pub fn tab(worker: Worker, proxy: Proxy) -> AnyView {
     view! {
         <link rel="stylesheet" href="editor.css" />
         <div class="editor stack" on:keydown=shortcut>
-            <div class="top stack">{saving(editor)}{files::actions(editor)}{notices(editor)}</div>
+            <div class="top stack" tabindex="-1">{saving(editor)}{files::actions(editor)}{notices(editor)}</div>
             {body}
             {mistake(editor, area)}
         </div>
@@ -120,7 +120,16 @@ fn mistake(editor: Editor, area: NodeRef<Textarea>) -> AnyView {
 }
 
 fn question(class: &'static str, text: String, answers: Vec<AnyView>) -> AnyView {
-    view! { <div class=format!("card cut {class}") role="alert"><p>{text}</p>{row(answers)}</div> }.into_any()
+    // An answer takes the card away. The focus would go with it, and Ctrl+S to the browser.
+    let card = NodeRef::<leptos::html::Div>::new();
+    let keep_focus = move || crate::browser::focus(card.get_untracked()?.closest(".top").ok()?);
+    view! {
+        <div class=format!("card cut {class}") role="alert" node_ref=card>
+            <p>{text}</p>
+            <div on:click=move |_| _ = keep_focus()>{row(answers)}</div>
+        </div>
+    }
+    .into_any()
 }
 
 /// Each is drawn again only when it changes, so that a button isn't replaced while it is being pressed.
@@ -132,9 +141,10 @@ fn notices(editor: Editor) -> Vec<AnyView> {
     let origins = live(move || {
         let Some((origins, to_save)) = asking.get() else { return vec![] };
         let (text, yes) = match (origins.join(" and "), to_save) {
-            (all, true) => {
-                (format!("Once it is in the file, {all} stays allowed, also after a restart."), "Allow and save")
-            }
+            (all, true) => (
+                format!("Not saved yet. Once it is in the file, {all} stays allowed, also after a restart."),
+                "Allow and save",
+            ),
             (all, false) => (format!("Let agents in this playground contact {all}?"), "Allow the origin"),
         };
         let allow = button(yes, "go", move || editor.run(editor.allow(origins.clone(), to_save)));
@@ -152,11 +162,18 @@ fn notices(editor: Editor) -> Vec<AnyView> {
         vec![question("", text, answers), theirs.into_any()]
     });
     let detached = Memo::new(move |_| editor.detached.get());
+    let theirs =
+        Memo::new(move |_| editor.their_instructions.get().filter(|it| editor.value.read()["instructions"] != **it));
     let elsewhere = live(move || {
-        if detached.get() {
-            let text = "The open conversation has its own copy of an agent, so changes to it aren't shown here. \
-                        Copy them in to keep them, or press New to run this file.";
-            return vec![line("dim", text)];
+        if let Some(theirs) = theirs.get() {
+            let take = move || editor.type_field(vec!["instructions".into()], theirs.as_str().into());
+            let text = "The open conversation has its own copy of this agent, with other instructions.";
+            return vec![question("waiting", text.into(), vec![button("Write them into the text", "", take)])];
+        } else if detached.get() {
+            return vec![line(
+                "dim",
+                "The open conversation has its own copy of an agent. Press New to run this file.",
+            )];
         }
         let Some(keys) = Some(differences.get()).filter(|keys| !keys.is_empty()) else { return vec![] };
         let answers = vec![

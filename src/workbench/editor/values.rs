@@ -44,6 +44,7 @@ pub fn set(holder: &mut Value, path: &[String], new: Value) {
         *holder = match holder.as_str().and_then(|model| model.split_once('/')) {
             // A setting needs the long form of `model`.
             Some((provider, name)) => json!({"provider": provider, "name": name}),
+            None if key == "base_url" && holder.is_string() => json!({"name": holder}),
             None => Map::new().into(),
         };
     }

@@ -35,7 +35,7 @@ pub fn cases(desk: Desk) -> AnyView {
         button("Download the cases", "", download),
     ]);
     let body = live(move || match is_empty.get() {
-        false => vec![table(desk, columns.get(), count), new_columns(desk)],
+        false => vec![table(desk, columns.get(), count), new_columns(desk), command(desk)],
         true => vec![empty(desk)],
     });
     let help = EXAMPLES.map(|(code, meaning)| view! { <dt><code>{code}</code></dt><dd class="dim">{meaning}</dd> });
@@ -45,6 +45,12 @@ pub fn cases(desk: Desk) -> AnyView {
         <details><summary>"How to write an assertion"</summary><dl>{Vec::from(help)}</dl></details>
     }
     .into_any()
+}
+
+fn command(desk: Desk) -> AnyView {
+    let command = format!("loopscope eval AGENT_FILE {}-cases.csv", desk.home());
+    view! { <p class="dim">"The cases are kept in this browser. Once downloaded, they run with "<code>{command}</code></p> }
+        .into_any()
 }
 
 fn empty(desk: Desk) -> AnyView {

@@ -6,7 +6,7 @@ use gloo_net::http::Request;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use protocol::evaluate::{Estimate, INPUT, Order, Results, Suite};
-use protocol::{Command, Setup};
+use protocol::{AgentInfo, Command, Query, Setup};
 
 use super::draft::Draft;
 use super::engine::Engine;
@@ -14,6 +14,7 @@ use super::{CASES, RESULTS, save};
 use crate::browser::Kept;
 use crate::dialogs::connections;
 use crate::proxy::{Proxy, read};
+use crate::session::{Session, session};
 use crate::site::About;
 use crate::{agents, browser, pages, site};
 
@@ -33,6 +34,8 @@ pub struct Desk {
     /// The agent whose cases and results are shown, once they are loaded.
     pub key: RwSignal<Option<String>>,
     pub site: RwSignal<About>,
+    /// Fires when an agent's file may have changed.
+    pub files: Trigger,
     pub draft: RwSignal<Draft>,
     /// What was just removed or replaced, and the draft from before that.
     pub before: RwSignal<Option<(String, Draft)>>,
@@ -44,11 +47,13 @@ pub struct Desk {
     /// The agent that the header named when it was last read.
     followed: StoredValue<Option<String>>,
     proxy: StoredValue<Proxy>,
+    /// The debugger's conversation.
+    session: Session,
 }
 
 impl Desk {
     pub fn new() -> Self {
-        Self { proxy: StoredValue::new(expect_context()), ..Self::default() }
+        Self { proxy: StoredValue::new(expect_context()), session: session(), ..Self::default() }
     }
 
     /// Does `work`, and shows its error.
@@ -80,8 +85,10 @@ impl Desk {
             self.load(named).await.inspect_err(|_| self.followed.set_value(None))?;
         }
         if self.key.read_untracked().is_some()
-            && let Some((message, assertions)) = save::take()
+            && let Some(case) = save::take()
         {
+            let agent: AgentInfo = self.session.ask(Query::Agent).await.unwrap_or_default();
+            let (message, assertions) = (case[0].clone(), save::assertions(&case[1], &case[2..], &agent.file));
             self.replace("The run is now the last case. Loosen its assertions to what matters.", |draft| {
                 draft.dataset.push(vec![(INPUT.into(), message)], assertions);
             });

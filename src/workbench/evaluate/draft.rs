@@ -29,7 +29,7 @@ pub struct Draft {
 #[serde(default)]
 pub struct Choice {
     pub name: String,
-    /// Empty for the agent that the header names.
+    /// An agent as it is saved; or empty for the one that the header names, with this tab's edits.
     pub agent: String,
     pub instructions: Option<String>,
     pub model: String,
@@ -47,11 +47,13 @@ impl Default for Draft {
 
 impl Choice {
     /// Its name, or else what sets it apart.
-    pub fn label(&self, home: &str) -> String {
+    pub fn label(&self, home: &str, all: &[Self]) -> String {
         let agent = if self.agent.is_empty() { home } else { &self.agent };
+        let saved = if self.agent == home && all.iter().any(|it| it.agent.is_empty()) { "as saved" } else { "" };
         let edited = if self.instructions.is_some() { "edited" } else { "" };
         let model = if self.model.trim().starts_with('{') { "other model" } else { self.model.trim() };
-        let parts: Vec<_> = [agent, edited, model, &self.protocol].into_iter().filter(|it| !it.is_empty()).collect();
+        let parts: Vec<_> =
+            [agent, saved, edited, model, &self.protocol].into_iter().filter(|it| !it.is_empty()).collect();
         if self.name.trim().is_empty() { parts.join(", ") } else { self.name.trim().into() }
     }
 }
@@ -60,8 +62,8 @@ impl Desk {
     pub async fn suite(self) -> Result<Suite, String> {
         let Draft { dataset, variants: choices, repeats, concurrency, grader, approve } = self.draft.get_untracked();
         let mut variants = Vec::<Variant>::new();
-        for choice in choices {
-            let mut name = choice.label(&self.home());
+        for choice in choices.iter().cloned() {
+            let mut name = choice.label(&self.home(), &choices);
             if variants.iter().any(|known| known.name == name) {
                 name += &format!(" ({})", variants.len() + 1);
             }
@@ -88,7 +90,8 @@ impl Desk {
         })
     }
 
-    /// What a new conversation with `agent` would start from, with this tab's model and edits.
+    /// What a new conversation with `agent` would start from, with this tab's model. An `agent` that is empty stands for
+    /// the header's, with this tab's edits too.
     pub async fn start(self, agent: &str) -> Result<Start, String> {
         let name = if agent.is_empty() { self.home() } else { agent.into() };
         let about = self.look().await?;
@@ -103,6 +106,6 @@ impl Desk {
         };
         let kept = |setting: &str| Kept::ForTab.get(&site::key(setting, &name)).unwrap_or_default();
         let (model, edited) = (serde_json::from_str(&kept("model")).ok(), serde_json::from_str(&kept("edited")).ok());
-        Ok(Start { source, model, edited, ..Start::default() })
+        Ok(Start { source, model, edited: edited.filter(|_| agent.is_empty()), ..Start::default() })
     }
 }

@@ -29,7 +29,10 @@ pub fn page(changed: Trigger) -> AnyView {
         desk.act(desk.follow());
     });
     for event in [save::SAVED, crate::agents::CHANGED] {
-        let listener = window_event_listener_untyped(event, move |_| desk.act(desk.follow()));
+        let listener = window_event_listener_untyped(event, move |_| {
+            desk.files.notify();
+            desk.act(desk.follow());
+        });
         on_cleanup(move || listener.remove());
     }
     let content = live(move || {

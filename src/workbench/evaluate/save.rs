@@ -2,9 +2,12 @@
 
 use leptos::prelude::*;
 use protocol::{Row, RowKind, Status};
+use serde_json::Value;
 
 use crate::browser::Kept;
+use crate::inspector::agent::tool_name;
 use crate::session::session;
+use crate::workbench::change::writes;
 
 /// The event of the window that says that a case is waiting.
 pub const SAVED: &str = "loopscope-case";
@@ -13,7 +16,7 @@ pub const SAVED: &str = "loopscope-case";
 pub fn button(row: usize) -> AnyView {
     let session = session();
     crate::widgets::row(vec![crate::widgets::button("Save as test case", "", move || {
-        Kept::ForTab.set("case", &serde_json::Value::from(case(&session.view.read_untracked().rows, row)).to_string());
+        Kept::ForTab.set("case", &Value::from(case(&session.view.read_untracked().rows, row)).to_string());
         crate::pages::announce(SAVED, "");
     })])
 }
@@ -44,15 +47,25 @@ fn case(rows: &[Row], within: usize) -> Vec<String> {
     case
 }
 
-/// The message and the assertions of the case that waits.
-pub fn take() -> Option<(String, Vec<String>)> {
+/// The case that waits: a message, its answer, and then its tools.
+pub fn take() -> Option<Vec<String>> {
     let case: Vec<String> = serde_json::from_str(&Kept::ForTab.get("case")?).ok()?;
     Kept::ForTab.set("case", "");
-    let [message, answer, tools @ ..] = &case[..] else { return None };
+    (case.len() >= 2).then_some(case)
+}
+
+/// What holds of a run of the agent `file` that called `tools`, and gave `answer`.
+pub fn assertions(answer: &str, tools: &[String], file: &Value) -> Vec<String> {
     let answer = (!answer.trim().is_empty()).then(|| format!("equals:{}", answer.trim()));
     // A sub-agent's calls come between those of its caller's turn, so the order of the rows may not be theirs.
     let mut used = Vec::new();
     tools.iter().for_each(|tool| used.extend((!used.contains(tool)).then(|| tool.clone())));
-    let tools = (!used.is_empty()).then(|| format!("trajectory:tool-used:{}", used.join(", ")));
-    Some((message.clone(), answer.into_iter().chain(tools).collect()))
+    // A fix is often a write that no longer happens.
+    let writers = file["tools"].as_array().into_iter().flatten().filter(|tool| writes(tool));
+    let spared: Vec<_> = writers.filter_map(tool_name).filter(|name| !used.contains(name)).collect();
+    let paths = [("", used), ("not-", spared)].into_iter().filter(|(_, names)| !names.is_empty());
+    answer
+        .into_iter()
+        .chain(paths.map(|(not, names)| format!("{not}trajectory:tool-used:{}", names.join(", "))))
+        .collect()
 }

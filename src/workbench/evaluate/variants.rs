@@ -56,6 +56,7 @@ fn card(desk: Desk, index: usize, removable: bool) -> AnyView {
     };
     let (agent, info) = (Memo::new(move |_| choice().agent), RwSignal::new(None::<AgentInfo>));
     Effect::new(move || {
+        desk.files.track();
         let name = agent.get();
         desk.act(async move {
             let described = desk.engine.ask(Order::Describe(desk.start(&name).await?)).await?;
@@ -81,10 +82,10 @@ fn card(desk: Desk, index: usize, removable: bool) -> AnyView {
                 {removable.then(|| remove(format!("Remove variant {}", index + 1), Box::new(drop_it)))}
             </div>
             <div class="pair">
-                {field("Name", "text", text(|it| it.name), Box::new(move || choice().label(&desk.home())), set(|it| &mut it.name))}
-                {pick("Agent", format!("{}, with this tab's changes", desk.home()), agents, agent.into(), set(|it| &mut it.agent))}
+                {field("Name", "text", text(|it| it.name), Box::new(move || choice().label(&desk.home(), &desk.draft.read().variants)), set(|it| &mut it.name))}
+                {pick("Agent", "With this tab's edits", agents, ", as saved", agent.into(), set(|it| &mut it.agent))}
                 {field("Model", "model", text(|it| it.model), Box::new(model), set(|it| &mut it.model))}
-                {pick("Protocol", "The agent's".into(), protocols, Signal::derive(move || choice().protocol), set(|it| &mut it.protocol))}
+                {pick("Protocol", "The agent's", protocols, "", Signal::derive(move || choice().protocol), set(|it| &mut it.protocol))}
             </div>
             <label class="field">"Instructions"
                 <textarea
@@ -125,9 +126,17 @@ fn field(label: &'static str, kind: &'static str, text: Text, usual: Text, set: 
     .into_any()
 }
 
-/// The first option, `usual`, stands for no choice.
-fn pick(label: &'static str, usual: String, options: Vec<String>, chosen: Signal<String>, set: Setter) -> AnyView {
-    let options = [(String::new(), usual)].into_iter().chain(options.into_iter().map(|it| (it.clone(), it)));
+/// The first option, `usual`, stands for no choice. `suffix` follows each of the others.
+fn pick(
+    label: &'static str,
+    usual: &str,
+    options: Vec<String>,
+    suffix: &'static str,
+    chosen: Signal<String>,
+    set: Setter,
+) -> AnyView {
+    let options =
+        [(String::new(), usual.into())].into_iter().chain(options.into_iter().map(move |it| (it.clone(), it + suffix)));
     let option = move |(value, name): (String, String)| {
         view! { <option value=value.clone() prop:selected=move || *chosen.read() == value>{name}</option> }
     };
