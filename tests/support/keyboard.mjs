@@ -4,8 +4,9 @@ import assert from "node:assert/strict";
 
 const MOST_PRESSES = 300;
 
-/** Runs in the page. The key that brings the focus nearer to `target`, or null once it is there. */
+/** Runs in the page. The key that brings the focus nearer to `target`, or null once it is there or `target` is gone. */
 function nextKey(target) {
+  if (!target.isConnected) return null;
   let focused = document.activeElement;
   while (focused.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
   const chosen = focused.getAttribute("aria-activedescendant");
@@ -29,10 +30,13 @@ export async function reach(page, locator) {
   await locator.waitFor();
   // Tab passes over a disabled control.
   await locator.and(page.locator(":not(:disabled)")).waitFor();
+  // Finding it anew for each press would be slow, so that is done only to confirm, or once it has been drawn again.
+  let element = await locator.elementHandle();
   for (let presses = 0; presses < MOST_PRESSES; presses++) {
-    const key = await locator.evaluate(nextKey);
-    if (!key) return;
-    await page.keyboard.press(key);
+    const key = await element.evaluate(nextKey);
+    if (key) await page.keyboard.press(key);
+    else if (await locator.evaluate((now, known) => now === known, element)) return;
+    else element = await locator.elementHandle();
   }
   assert.fail(`The keyboard doesn't reach ${locator}`);
 }
