@@ -12,11 +12,9 @@ pub(crate) fn parse(text: &str) -> Result<Value, String> {
     }
 }
 
-/// What may be sent back to a service. llama.cpp answers 500 to a history that holds malformed arguments.
-pub(crate) fn replayable(text: String) -> String {
-    let whole =
-        text.trim_start().starts_with('{') && serde_json::from_str::<&serde_json::value::RawValue>(&text).is_ok();
-    if whole { text } else { "{}".into() }
+/// Whether they may be sent back to a service. llama.cpp answers 500 to a history that holds malformed arguments.
+pub(crate) fn is_replayable(text: &str) -> bool {
+    text.trim_start().starts_with('{') && serde_json::from_str::<&serde_json::value::RawValue>(text).is_ok()
 }
 
 /// The same for arguments that differ only in spacing or the order of keys.

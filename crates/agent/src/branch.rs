@@ -246,12 +246,13 @@ impl Branch {
     }
 
     fn answered(&mut self, plan: EntryId, index: usize, open: OpenCall) -> Answered {
-        let Call { mut id, name, arguments } = open.call;
+        let Call { mut id, name, mut arguments } = open.call;
         if id.trim().is_empty() || !self.ids.insert(id.clone()) {
             id = format!("call_ls{plan}_{index}");
         }
         let result = open.result.unwrap_or_else(crate::conversation::interrupted);
-        Answered { id, name, arguments: arguments::replayable(arguments), edited: open.edited, result }
+        let malformed = (!arguments::is_replayable(&arguments)).then(|| std::mem::replace(&mut arguments, "{}".into()));
+        Answered { id, name, arguments, malformed, edited: open.edited, result }
     }
 
     fn with_call(&mut self, index: usize, change: impl FnOnce(&mut OpenCall)) {

@@ -83,6 +83,8 @@ pub struct Answered {
     pub name: String,
     /// The text of a JSON object; `{}` if the model's was malformed.
     pub arguments: String,
+    /// What the model wrote in that case, which a text protocol shows it again.
+    pub malformed: Option<String>,
     /// The user changed the arguments, so a signature over them no longer holds.
     pub edited: bool,
     /// What came back.

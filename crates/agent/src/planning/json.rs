@@ -70,14 +70,12 @@ fn plan_schema<'a>(inputs: impl Iterator<Item = (&'a str, &'a Value)>) -> Value 
 }
 
 fn write(text: &str, call: Option<&Answered>, _: &[Rc<ToolSpec>]) -> String {
-    let text = Value::from(text);
-    match call {
-        Some(call) => {
-            let name = Value::from(call.name.as_str());
-            format!(r#"{{"thought":{text},"action":{name},"action_input":{}}}"#, call.arguments)
-        }
-        None => format!(r#"{{"thought":"I can answer.","action":"{ANSWER}","action_input":{text}}}"#),
-    }
+    let quoted = |text: &str| Value::from(text).to_string();
+    let (thought, action, input) = call.map_or(("I can answer.", ANSWER, quoted(text)), |call| {
+        let malformed = call.malformed.as_deref().filter(|text| !text.is_empty());
+        (text, &call.name, malformed.map_or_else(|| call.arguments.clone(), quoted))
+    });
+    format!(r#"{{"thought":{},"action":{},"action_input":{input}}}"#, quoted(thought), quoted(action))
 }
 
 fn parse(text: &str, tools: &[Rc<ToolSpec>]) -> Result<Reading, String> {

@@ -50,8 +50,8 @@ fn write(text: &str, call: Option<&Answered>, tools: &[Rc<ToolSpec>]) -> String 
     // The model copies what it is shown, so that must read back as the same call.
     let reads_back =
         |bare: &&str| bare.starts_with(|c: char| !"{\"".contains(c)) && bare.trim() == *bare && !bare.contains('\n');
-    let input = bare.filter(reads_back).unwrap_or(&call.arguments);
-    format!("Thought: {text}\nAction: {}[{input}]", call.name)
+    let input = bare.filter(reads_back).or(call.malformed.as_deref().filter(|text| !text.is_empty()));
+    format!("Thought: {text}\nAction: {}[{}]", call.name, input.unwrap_or(&call.arguments))
 }
 
 #[derive(Clone, Copy, PartialEq)]

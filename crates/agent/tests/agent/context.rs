@@ -59,3 +59,15 @@ fn a_change_is_made_to_the_branch_and_leaves_other_messages_the_same() {
     assert_eq!((&*turn.calls[0].result.text, turn.calls[0].result.whole.as_deref()), ("gone", Some("b")));
     assert_eq!(Branch::of(rig.log.entries().iter()).messages, after);
 }
+
+#[test]
+fn a_text_protocol_shows_input_that_is_no_json_object_as_it_was_written() {
+    let replies =
+        [r#"{"thought":"So.","action":"trains","action_input":"Leeds"}"#, "Thought: So.\nAction: trains[Leeds]"];
+    for (protocol, reply) in protocols().into_iter().zip(replies) {
+        let mut rig = Rig::new([says(reply), fails(ErrorKind::Auth, "")]);
+        rig.agent.protocol = protocol;
+        rig.prompt("Go.");
+        assert_eq!(rig.told()[1], format!("model: {reply}"));
+    }
+}

@@ -75,8 +75,8 @@ impl Outcome {
             id: if call.id.is_empty() { format!("made_{index}") } else { call.id.clone() },
             name: call.name.clone(),
             arguments: if call.arguments.is_empty() { "{}".into() } else { call.arguments.clone() },
-            edited: false,
             result: Observation::ok(format!("result {index}")),
+            ..Answered::default()
         });
         let Reply { text, thinking, native, .. } = self.reply.clone();
         Turn { text, thinking, native, calls: calls.collect(), ..Turn::default() }
