@@ -1,7 +1,7 @@
 //! The playground. It knows only `protocol`: the loop runs in a worker, and this draws its events.
 //!
-//! It is built from `src/bin`: [`app`] loads with the page, [`workbench`] when one of its tabs is opened, and
-//! [`element`] in other sites' pages.
+//! It is built from `src/bin`: [`app`] loads with the page, [`workbench`] when one of its tabs is opened,
+//! [`element`] in other sites' pages, and [`learn`] on the pages of the course.
 
 mod agents;
 mod app;
