@@ -9,6 +9,9 @@ use crate::{HttpError, Request, is_relative, origin};
 /// What people type where a local server wants any key at all. Scrubbing these would damage ordinary replies.
 const DUMMIES: &[&str] = &["ollama", "lm-studio", "lmstudio", "llama.cpp", "not-needed", "no-key", "placeholder"];
 const SHORTEST_SECRET: usize = 6;
+/// What Go, Gson and .NET write as `\u00XX` in JSON, and how. Reading the JSON would bring the secret back.
+const ESCAPES: [(&str, &[u8; 16]); 3] =
+    [("<>&", b"0123456789abcdef"), ("<>&'=", b"0123456789abcdef"), ("<>&'+`", b"0123456789ABCDEF")];
 
 /// The part of a request that holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,7 +111,8 @@ impl Vault {
             }
             let json = serde_json::Value::from(secret.as_str()).to_string();
             let json = &json[1..json.len() - 1];
-            for spelling in [secret.clone(), encoded(secret), json.replace('/', "\\/"), json.into()] {
+            let usual = [secret.clone(), encoded(secret), json.replace('/', "\\/"), json.into()];
+            for spelling in usual.into_iter().chain(ESCAPES.map(|escapes| escaped(json, escapes))) {
                 let pair = (spelling.into_bytes(), format!("${{{}}}", binding.name));
                 if !spellings.contains(&pair) {
                     spellings.push(pair);
@@ -124,6 +128,19 @@ impl Vault {
 fn encoded(secret: &str) -> String {
     const RESERVED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     utf8_percent_encode(secret, RESERVED).to_string()
+}
+
+fn escaped(json: &str, (signs, digits): (&str, &[u8; 16])) -> String {
+    let mut escaped = String::new();
+    for letter in json.chars() {
+        if signs.contains(letter) {
+            escaped += "\\u00";
+            escaped.extend([letter as usize >> 4, letter as usize & 15].map(|digit| char::from(digits[digit])));
+        } else {
+            escaped.push(letter);
+        }
+    }
+    escaped
 }
 
 fn fill_query(url: &str, name: &str, mark: &str, secret: &str) -> String {

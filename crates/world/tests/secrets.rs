@@ -81,6 +81,12 @@ fn a_secret_is_scrubbed_as_it_is_and_as_urls_and_json_spell_it_but_a_dummy_is_no
 }
 
 #[test]
+fn a_secret_is_scrubbed_as_go_gson_and_dotnet_escape_it() {
+    let echoed = r"a+b\u0026c== a+b\u0026c\u003d\u003d a\u002Bb\u0026c==";
+    assert_eq!(holding(&[("KEY", "a+b&c==")]).scrubber().text(echoed), "${KEY} ${KEY} ${KEY}");
+}
+
+#[test]
 fn only_what_could_start_a_secret_is_held_back() {
     let mut scrubber = holding(&[("KEY", "sk-12345")]).scrubber();
     assert_eq!(scrubber.push("data: ok\n\n".into()), b"data: ok\n\n");
