@@ -8,6 +8,9 @@ use world::Modules;
 use crate::assertion::Assertion;
 use crate::dataset::{PREFIX, SUFFIX, THRESHOLD, check_size};
 
+/// What `{{variables}}` may add to the cells of all cases together.
+const MOST_FILLED: usize = 100 << 20;
+
 pub struct Case {
     pub name: String,
     pub message: String,
@@ -23,10 +26,10 @@ pub struct Variables(pub Vec<(String, String)>);
 /// The cases of `dataset`, without its empty rows.
 pub async fn cases(dataset: &Dataset, modules: &dyn Modules) -> Result<Vec<Case>, String> {
     check_size(dataset.rows.len(), dataset.columns.len())?;
-    let mut cases = Vec::new();
+    let (mut cases, mut filled) = (Vec::new(), 0);
     for (index, row) in dataset.rows.iter().enumerate() {
         if row.iter().any(|cell| !cell.trim().is_empty()) {
-            let case = Case::read(&dataset.columns, row, modules).await;
+            let case = Case::read(&dataset.columns, row, &mut filled, modules).await;
             cases.push(case.map_err(|why| format!("Case {}: {why}", index + 1))?);
         }
     }
@@ -41,7 +44,12 @@ pub async fn cases(dataset: &Dataset, modules: &dyn Modules) -> Result<Vec<Case>
 }
 
 impl Case {
-    async fn read(columns: &[String], row: &[String], modules: &dyn Modules) -> Result<Self, String> {
+    async fn read(
+        columns: &[String],
+        row: &[String],
+        filled: &mut usize,
+        modules: &dyn Modules,
+    ) -> Result<Self, String> {
         let cells = || columns.iter().zip(row);
         let cell = |wanted: &str| cells().find(|(name, _)| *name == wanted).map_or("", |(_, text)| text);
         let ordinary = cells().filter(|(name, _)| !name.starts_with("__"));
@@ -50,6 +58,14 @@ impl Case {
             return Err("The `input` is empty. Give the case a message, or remove it.".into());
         } else if let Some((name, _)) = variables.0.iter().find(|(_, text)| text.starts_with("file://")) {
             return Err(format!("`{name}` names a file, which is unsupported. Put the text itself there."));
+        }
+        for name in
+            cells().filter(|(name, _)| *name == INPUT || name.starts_with("__")).flat_map(|(_, it)| text::variables(it))
+        {
+            *filled += variables.get(name).map_or(0, str::len);
+            if *filled > MOST_FILLED {
+                return Err("With their variables filled in, the cases are over 100 MB. Split the dataset.".into());
+            }
         }
         let threshold = match cell(THRESHOLD).trim() {
             "" => None,

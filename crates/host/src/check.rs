@@ -9,6 +9,10 @@ use crate::file::source::{self, Mistake};
 use crate::file::{self, Loaded};
 use crate::{Env, World};
 
+/// A file counts each time that it is named, since a few that name each other often would multiply.
+const MOST_FILES: usize = 500;
+const MOST_BYTES: usize = 64 << 20;
+
 /// Gives the text of the file at a path.
 pub type Read<'a> = &'a dyn Fn(&str) -> Result<String, String>;
 
@@ -26,7 +30,8 @@ pub struct Checked {
 
 /// Validates `text`, the file at `path`, contacting nothing. An error begins `line N: ` if it has a place.
 pub async fn check(text: &str, path: &str, read: Read<'_>, world: World) -> Result<Checked, String> {
-    let mut checker = Checker { env: Env::new(world, drop), read, open: Vec::new(), warnings: Vec::new() };
+    let (open, warnings, files, bytes) = Default::default();
+    let mut checker = Checker { env: Env::new(world, drop), read, open, warnings, files, bytes };
     let json = checker.file(text, path, None).await?;
     let requests = file::requests(&json).into_iter().map(|request| (request.url, request.headers)).collect();
     Ok(Checked { json, requests, warnings: checker.warnings })
@@ -38,6 +43,9 @@ struct Checker<'a> {
     /// The files that lead to the one being read.
     open: Vec<String>,
     warnings: Vec<String>,
+    /// What has been taken in so far.
+    files: usize,
+    bytes: usize,
 }
 
 impl Checker<'_> {
@@ -105,6 +113,10 @@ impl Checker<'_> {
             return Err(file::TOO_DEEP.into());
         }
         let text = (self.read)(path)?;
+        (self.files, self.bytes) = (self.files + 1, self.bytes + text.len());
+        if self.files > MOST_FILES || self.bytes > MOST_BYTES {
+            return Err("An agent and its sub-agents can name other files 500 times, for 64 MB in all.".into());
+        }
         match key {
             "agent" => self.file(&text, path, Some(model).filter(|model| !model.is_null())).await,
             _ => {

@@ -82,6 +82,19 @@ pub fn json_values(text: &str) -> impl Iterator<Item = Result<(Value, usize), se
     values.take(TRIES)
 }
 
+/// Refuses JSON that would take far more memory once read than as text.
+pub fn check_values(json: &str) -> Result<(), &'static str> {
+    const MOST: usize = 1_000_000;
+    let (mut quoted, mut escaped) = (false, false);
+    let mut starts = json.bytes().filter(|byte| {
+        quoted ^= *byte == b'"' && !escaped;
+        escaped = *byte == b'\\' && !escaped;
+        !quoted && matches!(byte, b',' | b'[' | b'{')
+    });
+    let is_over = json.len() > MOST && starts.nth(MOST).is_some();
+    if is_over { Err("It is over the limit of 1,000,000 values.") } else { Ok(()) }
+}
+
 /// The name of the tool that runs the sub-agent called `agent`, unless its entry gives one.
 pub fn tool_name(agent: &str) -> String {
     agent.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_")

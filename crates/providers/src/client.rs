@@ -132,6 +132,7 @@ impl Client {
                         out.fail(Failure::new(ErrorKind::Network, message));
                     }
                 });
+                out.check_calls()?;
                 if size >= next_break {
                     next_break = size + BYTES_BETWEEN_BREAKS;
                     self.clock.sleep(0).await;

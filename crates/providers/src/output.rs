@@ -9,6 +9,8 @@ use crate::json::{self, Brackets, Field};
 use crate::native::Piece;
 use crate::{Api, Endpoint, Price, failure};
 
+const MOST_CALLS: usize = 1000;
+
 /// Reads the events of one response.
 pub(crate) trait Decoder {
     /// Takes one event, or a whole response that wasn't streamed.
@@ -188,6 +190,16 @@ impl<'a, 'b> Output<'a, 'b> {
         self.fail(Failure::new(kind, format!("The service gave up on the reply ({reason}). Try again.")));
     }
 
+    /// Refuses a reply that goes on making calls.
+    pub fn check_calls(&self) -> Result<(), Failure> {
+        let message = "The reply is over the limit of 1,000 calls. Set `max_tokens` to end it sooner.";
+        if self.draft.reply.calls.len() > MOST_CALLS {
+            Err(Failure::new(ErrorKind::BadRequest, message))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Completes the draft.
     pub fn close(mut self, decoder: &mut dyn Decoder) -> Result<(), Failure> {
         let pieces = decoder.finish(&mut self);
@@ -197,6 +209,11 @@ impl<'a, 'b> Output<'a, 'b> {
         }
         if let Some(failure) = self.failure {
             return Err(failure);
+        }
+        self.check_calls()?;
+        for text in self.draft.reply.calls.iter().map(|call| &call.arguments).chain([&self.draft.reply.text]) {
+            let refusal = |why| Failure::new(ErrorKind::BadRequest, format!("The reply can't be used. {why}"));
+            protocol::text::check_values(text).map_err(refusal)?;
         }
         if !self.stopped {
             return Err(Failure::new(ErrorKind::Network, "The stream ended before the model had finished. Try again."));

@@ -15,12 +15,16 @@ struct Row {
 pub fn lines(text: &str) -> Result<Dataset, String> {
     let mut dataset = Dataset::default();
     for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-        let case = serde_json::from_str(line)
-            .map_err(|error| format!("This isn't JSON (column {}). Write one whole case on a line.", error.column()));
-        let added = case.and_then(|case| add(&mut dataset, Row::default(), &case));
+        let added = read_line(line).and_then(|case| add(&mut dataset, Row::default(), &case));
         added.map_err(|why| format!("line {}: {why}", index + 1))?;
     }
     Ok(dataset)
+}
+
+fn read_line(line: &str) -> Result<Value, String> {
+    protocol::text::check_values(line)?;
+    serde_json::from_str(line)
+        .map_err(|error| format!("This isn't JSON (column {}). Write one whole case on a line.", error.column()))
 }
 
 /// A list of cases, or a mapping with `tests` and perhaps a `defaultTest`.

@@ -10,6 +10,8 @@ use super::source::{self, Mistake};
 use super::tools::ToolEntry;
 use super::{json_schema, typed};
 
+const MOST_TOOLS: usize = 10_000;
+
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentFile {
@@ -93,6 +95,10 @@ pub struct LimitKeys {
 impl AgentFile {
     pub fn read(json: &Value) -> Result<Self, Mistake> {
         source::check_depth(json)?;
+        source::check_variables(json)?;
+        if !json["tools"][MOST_TOOLS].is_null() {
+            return Err(Mistake::new("/tools", "An agent can have 10,000 tools at most. Pick some with `operations`."));
+        }
         // A key with nothing after it, as when its items are commented out, is as good as absent.
         let given = json.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         let mut file: Value = given.map(|(key, value)| (key.clone(), value.clone())).collect();

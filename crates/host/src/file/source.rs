@@ -3,8 +3,9 @@
 use serde_json::Value;
 use world::Modules;
 
-/// The `yaml` module has a lower limit of its own.
 const LARGEST_FILE: usize = 20 << 20;
+/// What the `yaml` module reads.
+const LARGEST_YAML: usize = 2 << 20;
 const DEEPEST: usize = 64;
 
 /// What is wrong with an agent file, and where.
@@ -62,8 +63,13 @@ pub async fn document(source: &str, modules: &dyn Modules) -> Result<Value, Stri
     if source.len() > LARGEST_FILE {
         return Err("The file is over the limit of 20 MB.".into());
     }
-    match serde_json::from_str(source.trim_start_matches('\u{feff}')) {
+    protocol::text::check_values(source)?;
+    let text = source.trim_start_matches('\u{feff}');
+    match serde_json::from_str(text) {
         Ok(json) => Ok(json),
+        Err(error) if text.len() > LARGEST_YAML && text.starts_with(['{', '[']) => {
+            Err(format!("The JSON can't be read: {error}."))
+        }
         Err(_) => Ok(modules.call("yaml", source.into()).await?.get_mut("value").map(Value::take).unwrap_or_default()),
     }
 }
@@ -87,6 +93,18 @@ pub fn check_depth(file: &Value) -> Result<(), Mistake> {
         }
     }
     if exceeds(file, DEEPEST) { Err(Mistake::new("", "The agent file is nested over 64 levels deep.")) } else { Ok(()) }
+}
+
+/// Refuses instructions that their variables would make larger than any file.
+pub fn check_variables(file: &Value) -> Result<(), Mistake> {
+    let mut size = 0;
+    for name in protocol::text::variables(file["instructions"].as_str().unwrap_or_default()) {
+        size += file["variables"][name].to_string().len();
+        if size > LARGEST_FILE {
+            return Err(Mistake::new("/instructions", "With their variables, the instructions are over 20 MB."));
+        }
+    }
+    Ok(())
 }
 
 /// FNV-1a.

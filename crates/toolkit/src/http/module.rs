@@ -24,6 +24,7 @@ impl Templates {
         }
         let paths: Vec<_> = input["pick"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         let response = input["response"].as_str().unwrap_or_default();
+        protocol::text::check_values(response)?;
         Ok(shape::shaped(&paths, input["template"].as_str(), response).unwrap_or_else(|| response.into()).into())
     }
 }

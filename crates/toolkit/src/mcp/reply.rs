@@ -1,7 +1,7 @@
 //! Reads the answer to one request, from JSON or from an event stream.
 
 use futures::StreamExt;
-use protocol::text::clip;
+use protocol::text::{check_values, clip};
 use serde_json::{Value, json};
 use world::{HttpError, Response};
 
@@ -104,9 +104,14 @@ pub async fn read(
         _ => None,
     };
     // 2025-03-26 allows a batch.
-    let mut hear_all = |text: &str| match serde_json::from_str(text).ok()? {
-        Value::Array(messages) => messages.into_iter().find_map(&mut hear),
-        message => hear(message),
+    let mut hear_all = |text: &str| {
+        if let Err(why) = check_values(text) {
+            return Some(Err(Failure::Unusable(format!("The response can't be used. {why}"))));
+        }
+        match serde_json::from_str(text).ok()? {
+            Value::Array(messages) => messages.into_iter().find_map(&mut hear),
+            message => hear(message),
+        }
     };
 
     if media_type(response.header("content-type")) != "text/event-stream" {
