@@ -1,5 +1,8 @@
 //! The calculator gives the right number or says why not.
 
+#[path = "../../../tests/support/fuzz.rs"]
+mod fuzz;
+
 use fastrand::Rng;
 
 fn calculate(expression: &str) -> Result<String, String> {
@@ -152,7 +155,7 @@ fn factor(rng: &mut Rng, depth: u32) -> (String, i128) {
 #[test]
 fn generated_arithmetic_matches_rust() {
     let rng = &mut Rng::with_seed(1);
-    for _ in 0..500 {
+    for _ in fuzz::rounds(500) {
         let (text, value) = sum(rng, 2);
         assert_eq!(calculate(&text), Ok(value.to_string()), "{text}");
     }
@@ -162,7 +165,7 @@ fn generated_arithmetic_matches_rust() {
 fn any_input_gives_a_number_or_an_error() {
     let rng = &mut Rng::with_seed(2);
     let pieces: Vec<_> = "1 2 0 . , e + - * / ^ % ! ( ) x ° π sqrt( ln( 长 ３".split(' ').collect();
-    for _ in 0..5000 {
+    for _ in fuzz::rounds(5000) {
         let text: String = (0..rng.u8(1..6)).map(|_| *rng.choice(&pieces).unwrap()).collect();
         assert!(calculate(&text).ok().is_none_or(|number| number.parse::<f64>().is_ok()), "{text}");
     }

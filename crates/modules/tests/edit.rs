@@ -1,5 +1,8 @@
 //! Changing an agent file's text, with its comments kept.
 
+#[path = "../../../tests/support/fuzz.rs"]
+mod fuzz;
+
 use loopscope_modules::edit::call;
 use serde_json::{Value, json};
 
@@ -143,7 +146,7 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng, is_root: bool) {
 #[test]
 fn any_change_can_be_written_and_keeps_the_outer_comments() {
     let team = include_str!("../../../examples/support-team.yaml");
-    for seed in 0..300 {
+    for seed in fuzz::rounds(300) {
         let (mut random, start) = (fastrand::Rng::with_seed(seed), if seed % 6 == 0 { team } else { FILE });
         let (mut text, mut value) = (start.to_owned(), read(start).unwrap());
         for _ in 0..4 {
@@ -154,6 +157,22 @@ fn any_change_can_be_written_and_keeps_the_outer_comments() {
         let mut outer = start.lines().filter(|line| line.starts_with('#'));
         assert!(outer.all(|comment| text.contains(comment)), "seed {seed}:\n{text}");
     }
+}
+
+#[test]
+fn a_change_to_a_file_of_any_layout_is_written_right_or_refused() {
+    let mut written = 0;
+    for seed in fuzz::rounds(600) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let text = fuzz::garble(&mut random, FILE).replace('\r', "\n");
+        let Ok(mut value) = read(&text) else { continue };
+        mutate(&mut value, &mut random, true);
+        if let Ok(changed) = rewrite(&text, &value) {
+            assert_eq!(read(&changed), Ok(value), "seed {seed}");
+            written += 1;
+        }
+    }
+    assert!(written > 100, "{written}");
 }
 
 #[test]

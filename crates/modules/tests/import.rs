@@ -1,5 +1,8 @@
 //! Importing pi's conversation files and OpenAI-style message lists.
 
+#[path = "../../../tests/support/fuzz.rs"]
+mod fuzz;
+
 use agent::{Branch, Message, path};
 use protocol::*;
 use serde_json::{Value, json};
@@ -275,8 +278,8 @@ fn garble(value: &mut Value, with: Value, rng: &mut fastrand::Rng) {
 fn garbled_files_give_an_error_or_a_well_formed_tree() {
     let (mut rng, mut read) = (fastrand::Rng::with_seed(1), 0);
     let files = [pi_lines(), messages()];
-    for round in 0..1000 {
-        let mut lines = files[round % 2].clone();
+    for round in fuzz::rounds(1000) {
+        let mut lines = files[round as usize % 2].clone();
         for _ in 0..rng.usize(1..8) {
             let (a, b) = (rng.usize(1..lines.len()), rng.usize(..lines.len()));
             let odd =

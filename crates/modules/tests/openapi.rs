@@ -1,5 +1,8 @@
 //! OpenAPI documents become tools that send the right requests.
 
+#[path = "../../../tests/support/fuzz.rs"]
+mod fuzz;
+
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -239,7 +242,7 @@ fn any_document_gives_tools_that_load_and_name_no_secret() {
         }
     }
     let (mut rng, words, mut made) = (fastrand::Rng::with_seed(1), WORDS.split_whitespace().collect::<Vec<_>>(), 0);
-    for _ in 0..1500 {
+    for _ in fuzz::rounds(1500) {
         let [path, server, name, default] = [(); 4].map(|()| [(); 2].map(|()| words[rng.usize(..9)]).concat());
         let (place, mime) = (words[rng.usize(9..12)], words[rng.usize(words.len() - 5..words.len())]);
         let parameter = json!({"name": name, "in": place, "style": "matrix", "schema": any(&mut rng, &words, 3)});

@@ -1,5 +1,8 @@
 //! YAML is read as its author meant it, or refused with a line.
 
+#[path = "../../../tests/support/fuzz.rs"]
+mod fuzz;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -88,7 +91,7 @@ fn value(rng: &mut Rng, depth: u32) -> Value {
 #[test]
 fn json_is_read_unchanged_however_it_is_indented() {
     let rng = &mut Rng::with_seed(1);
-    for _ in 0..500 {
+    for _ in fuzz::rounds(500) {
         let value = value(rng, 4);
         for text in [format!("{value}"), format!("{value:#}"), format!("{value:#}").replace("  ", "\t")] {
             let read = read(&text).unwrap();
@@ -102,7 +105,7 @@ fn json_is_read_unchanged_however_it_is_indented() {
 fn any_text_gives_a_value_or_one_line_of_error() {
     let rng = &mut Rng::with_seed(2);
     let pieces: Vec<_> = "a,1,: ,- ,\n,\r,  ,\t,[,],{,},\",',&a ,*a,<<,|,>,?,!,#,---,%,长,\0".split(',').collect();
-    for _ in 0..20_000 {
+    for _ in fuzz::rounds(20_000) {
         let text: String = (0..rng.u8(..12)).map(|_| *rng.choice(&pieces).unwrap()).collect();
         assert!(read(&text).err().is_none_or(|error| error.starts_with("line ") && !error.contains('\n')), "{text:?}");
     }

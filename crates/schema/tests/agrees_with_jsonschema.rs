@@ -1,5 +1,8 @@
 //! Verdicts on generated schemas and values are those of the `jsonschema` crate.
 
+#[path = "../../../tests/support/fuzz.rs"]
+mod fuzz;
+
 use fastrand::Rng;
 use loopscope_schema::Schema;
 use serde_json::{Value, json};
@@ -75,11 +78,12 @@ fn compare(schema: &Value, values: impl Iterator<Item = Value>) -> usize {
 fn generated_schemas_get_the_same_verdicts() {
     let rng = &mut Rng::with_seed(1);
     let mut valid = 0;
-    for _ in 0..2000 {
+    for _ in fuzz::rounds(2000) {
         let root = json!({"allOf": [schema(rng, 3)], "$defs": {"shared": schema(rng, 0)}});
         valid += compare(&root, (0..30).map(|_| value(rng, 3)));
     }
-    assert!((15_000..45_000).contains(&valid), "both verdicts should be common, but {valid} were valid");
+    let share = valid as f64 / fuzz::rounds(60_000).end as f64;
+    assert!((0.25..0.75).contains(&share), "both verdicts should be common, but {valid} were valid");
 }
 
 #[test]
@@ -96,7 +100,7 @@ fn formats_with_one_character_changed_get_the_same_verdicts() {
         ("ipv6", "2001:db8::1"),
         ("hostname", "www.example.com"),
     ] {
-        let changed = (0..300).map(|_| {
+        let changed = fuzz::rounds(300).map(|_| {
             let (mut text, at) = (sample.to_owned(), rng.usize(..sample.len()));
             text.replace_range(at..=at, pick(rng, &["", "0", "3", "9", "a", "Z", "-", ":", ".", " ", "\\"]));
             json!(text)
@@ -109,7 +113,7 @@ fn formats_with_one_character_changed_get_the_same_verdicts() {
 fn a_malformed_keyword_is_refused_or_harmless() {
     let rng = &mut Rng::with_seed(3);
     let mut refused = 0;
-    for _ in 0..5000 {
+    for _ in fuzz::rounds(5000) {
         match Schema::compile(&json!({keyword(rng, 1).0: value(rng, 2)})) {
             Ok(schema) => assert!(schema.check(&value(rng, 2)).len() <= 8),
             Err(refusal) => refused += usize::from(!refusal.path.is_empty()),

@@ -90,7 +90,7 @@ const PIECES: &[&str] =
 #[test]
 fn any_plan_reads_back_and_no_start_of_one_is_a_call() {
     let (agent, mut rng) = (rig(&[]).agent, fastrand::Rng::with_seed(1));
-    for _ in 0..1000 {
+    for _ in crate::fuzz::rounds(1000) {
         let (thought, input) = (jumble(&mut rng, PIECES, 9), json!({"id": jumble(&mut rng, PIECES, 9)}));
         let text = json!({"thought": thought, "action": "look_up", "action_input": input}).to_string();
         let reply = read(&agent, &format!("Plan:\n```\n{text}\n```")).reply;
@@ -102,7 +102,7 @@ fn any_plan_reads_back_and_no_start_of_one_is_a_call() {
 #[test]
 fn garbled_text_is_a_plan_or_a_problem_and_none_of_it_is_lost() {
     let (agent, mut rng) = (rig(&[]).agent, fastrand::Rng::with_seed(2));
-    for _ in 0..5000 {
+    for _ in crate::fuzz::rounds(5000) {
         let text = jumble(&mut rng, &[PIECES, &[PLAN, ANSWER]].concat(), 14);
         let plan = read(&agent, &text);
         assert!(plan.problem.is_none() || plan.reply.calls.is_empty());

@@ -2,6 +2,8 @@
 
 mod bad_calls;
 mod context;
+#[path = "../../../../tests/support/fuzz.rs"]
+mod fuzz;
 mod hooks;
 mod json;
 mod limits;

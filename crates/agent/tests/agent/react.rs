@@ -108,7 +108,7 @@ const PIECES: &[&str] =
 #[test]
 fn any_call_in_the_history_is_spelled_so_that_it_reads_back() {
     let mut rng = fastrand::Rng::with_seed(3);
-    for _ in 0..500 {
+    for _ in crate::fuzz::rounds(500) {
         let (name, id) = (["Search", "look_up"][rng.usize(..2)], jumble(&mut rng, PIECES, 6));
         let rig = playing(vec![asks([raw(name, &json!({"id": id}).to_string())]), says("Final Answer: ok")]);
         rig.prompt("Go.");
@@ -121,7 +121,7 @@ fn any_call_in_the_history_is_spelled_so_that_it_reads_back() {
 fn garbled_text_is_a_plan_or_a_problem_and_none_of_it_is_lost() {
     let (agent, mut rng) = (rig(&[]).agent, fastrand::Rng::with_seed(4));
     let pieces = [PIECES, &["\nThought:", "\nAction Input:", "\nFinal Answer:", "Search", "Finish"]].concat();
-    for _ in 0..20_000 {
+    for _ in crate::fuzz::rounds(20_000) {
         let text = jumble(&mut rng, &pieces, 12);
         let plan = read(&agent, &text);
         assert!(plan.problem.is_none() || plan.reply.calls.is_empty());

@@ -1,5 +1,6 @@
 use protocol::evaluate::{Dataset, Outcome, Verdict};
 
+use crate::fuzz::{garble, rounds};
 use crate::rig::{SINGLE, TEAM, cases, evaluate, read};
 
 /// The team answers "SF124 is at the Leeds depot, and arrives on Thursday.", by logistics and then track_parcel.
@@ -165,6 +166,27 @@ fn no_cell_causes_a_panic() {
     let mut dataset = Dataset::default();
     (0..20).for_each(|_| dataset.push(vec![("input".into(), "echo a".into())], (0..90).map(|_| cell()).collect()));
     assert!(outcomes(ECHO, dataset).iter().all(|outcome| outcome.checks.len() == 90));
+}
+
+#[test]
+fn a_garbled_assertion_has_a_verdict() {
+    let assertions = [
+        r#"trajectory:tool-used:{"pattern": "e*o", "min": 1, "max": 2}"#,
+        r#"trajectory:tool-sequence:{"steps": ["echo", {"pattern": "*"}], "mode": "exact"}"#,
+        r#"trajectory:tool-args-match:{"name": "echo", "args": {"text": ["a"]}}"#,
+        r#"not-trajectory:step-count:{"type": "tool", "max": 3}"#,
+        r#"is-json:{"type": "object", "required": ["a"]}"#,
+        r#"icontains-all:"a, b",{{input}}"#,
+        r"regex:^(a|b){1,3}\b",
+        "latency(100)",
+    ];
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in rounds(10) {
+        let mut dataset = Dataset::default();
+        let cells = assertions.repeat(10).into_iter().map(|cell| garble(&mut random, cell));
+        dataset.push(vec![("input".into(), "echo a".into())], cells.collect());
+        assert!(outcomes(ECHO, dataset)[0].checks.len() > 70);
+    }
 }
 
 #[test]

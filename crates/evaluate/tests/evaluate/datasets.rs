@@ -1,6 +1,7 @@
 use loopscope_evaluate::dataset;
 use protocol::evaluate::Dataset;
 
+use crate::fuzz::{garble, rounds};
 use crate::rig::{SINGLE, evaluate, read};
 
 const CLEAN: &str = "input,city,__expected1\n\"Hi, you\",Leeds,contains:a\n\"Two\nlines\",,\"contains-any:a,b\"\n";
@@ -60,7 +61,7 @@ fn what_would_lose_a_case_or_an_assertion_is_refused_with_its_place() {
 #[test]
 fn a_written_table_holds_no_formula_and_reads_back_the_same() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..500 {
+    for _ in rounds(500) {
         let mut cell = || (0..4).map(|_| random.choice(*b"=+-@'\",;\t\n a1").unwrap() as char).collect::<String>();
         let rows = (0..3).map(|_| vec![format!("{}x", cell()).trim().into(), cell().trim().into()]).collect();
         let table = Dataset { columns: vec!["input".into(), "=x".into()], rows };
@@ -76,8 +77,11 @@ fn a_written_table_holds_no_formula_and_reads_back_the_same() {
 fn any_text_gives_a_whole_table_or_an_error() {
     let pieces = ["input", "__expected", "vars", ",", ";", "\t", "\n", "\r", "\"", "{", "}", ": ", "- ", "é", "\u{4}"];
     let mut random = fastrand::Rng::with_seed(2);
-    for name in ["a.csv", "a.jsonl", "a.yaml"].repeat(700) {
-        let text: String = (0..random.usize(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+    let case = r#"{"vars": {"input": "Hi", "n": [1]}, "assert": [{"type": "cost", "threshold": 1, "value": "a"}]}"#;
+    let files = [("a.csv", CLEAN.into()), ("a.jsonl", format!("{case}\n{case}")), ("a.yaml", format!("- {case}"))];
+    for (_, (name, file)) in rounds(3000).zip(files.iter().cycle()) {
+        let jumble: String = (0..random.usize(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+        let text = if random.bool() { jumble } else { garble(&mut random, file) };
         if let Ok(table) = read(name, &text) {
             assert!(table.rows.iter().all(|row| row.len() == table.columns.len()), "{text}");
         }

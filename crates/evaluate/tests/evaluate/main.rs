@@ -2,5 +2,7 @@
 
 mod assertions;
 mod datasets;
+#[path = "../../../../tests/support/fuzz.rs"]
+mod fuzz;
 mod rig;
 mod scores;

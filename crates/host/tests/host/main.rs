@@ -2,8 +2,12 @@
 
 mod agent_file;
 mod examples;
+mod faults;
 mod forks;
 mod format;
+#[path = "../../../../tests/support/fuzz.rs"]
+mod fuzz;
+mod garbled;
 mod hand_over;
 mod importing;
 mod json_schema;

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::channel::oneshot;
@@ -16,7 +17,7 @@ thread_local! {
 /// Its time moves from one timer to the next, when it is told to.
 #[derive(Default)]
 pub struct Timers {
-    elapsed: Cell<u64>,
+    pub elapsed: Cell<u64>,
     timers: RefCell<Vec<(u64, oneshot::Sender<()>)>>,
 }
 
@@ -64,6 +65,8 @@ pub struct Files {
     pub full: Cell<bool>,
     /// Appends never finish.
     pub stuck: Cell<bool>,
+    /// Appends take a while on this clock.
+    pub slow: RefCell<Option<Rc<Timers>>>,
     pub unavailable: Cell<bool>,
     pub wire_reads: Cell<usize>,
 }
@@ -85,6 +88,10 @@ impl Store for Files {
             std::future::pending::<()>().await;
         } else if self.full.get() {
             return Err("The disk is full.".into());
+        }
+        let slow = self.slow.borrow().clone();
+        if let Some(clock) = slow {
+            clock.sleep(30).await;
         }
         let mut files = self.files.borrow_mut();
         let (text, summary, _) = files.entry(id.into()).or_default();
@@ -216,6 +223,6 @@ impl world::shelf::Shelf for Absent {
 }
 
 pub fn services() -> loopscope_host::Services {
-    let absent = std::rc::Rc::new(Absent);
+    let absent = Rc::new(Absent);
     loopscope_host::Services { script: absent.clone(), shelf: absent, user: "local".into(), folder: None }
 }

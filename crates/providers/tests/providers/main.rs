@@ -4,6 +4,8 @@ mod corpus;
 mod decoding;
 mod endpoints;
 mod failures;
+#[path = "../../../../tests/support/fuzz.rs"]
+mod fuzz;
 mod histories;
 mod mock;
 mod options;

@@ -11,6 +11,7 @@ use protocol::{ErrorKind, Stop};
 use serde_json::{Value, json};
 use world::{Clock, HttpError, Response};
 
+use crate::fuzz::{garble, rounds};
 use crate::mock::*;
 use crate::samples::{self, delta, finish};
 
@@ -171,12 +172,13 @@ fn mutate(value: &mut Value, rng: &mut fastrand::Rng) {
 #[test]
 fn no_stream_and_no_log_causes_a_panic() {
     let mut rng = fastrand::Rng::with_seed(3);
-    for api in APIS.into_iter().cycle().take(2000) {
+    for (_, api) in rounds(2000).zip(APIS.into_iter().cycle()) {
         let events = samples::events(api);
         let mut events: Value =
             (0..rng.usize(..12)).map(|_| &events[rng.usize(..events.len())]).chain(events.last()).cloned().collect();
         mutate(&mut events, &mut rng);
         let (endpoint, stream) = (unknown(api, "m"), sse(list(&events)));
+        let stream = if rng.u8(..4) == 0 { garble(&mut rng, &stream) } else { stream };
         let outcome = answered(&endpoint, chunked(cut(stream.as_bytes(), 50, &mut rng)));
         assert_eq!(outcome.reply, decode(api, &stream).reply);
 

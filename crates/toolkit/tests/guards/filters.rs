@@ -144,7 +144,7 @@ fn however_a_reply_is_cut_no_filtered_word_is_shown_and_the_result_is_the_same()
     let mut rng = fastrand::Rng::with_seed(5);
     for action in ["redact", "block"] {
         let played = with(json!({"output": {action: {"words": words, "patterns": patterns}}}));
-        for _ in 0..1500 {
+        for _ in fuzz::rounds(1500) {
             let text: Vec<_> = (0..rng.usize(1..12)).flat_map(|_| pieces[rng.usize(..pieces.len())].chars()).collect();
             let cut = text.chunk_by(|_, _| rng.bool()).map(|piece| Delta::Text(piece.iter().collect())).collect();
             let shown = stream(&played, cut).concat();
@@ -160,6 +160,28 @@ fn however_a_reply_is_cut_no_filtered_word_is_shown_and_the_result_is_the_same()
             played.log.checkout(None);
         }
     }
+}
+
+#[test]
+fn any_pattern_is_refused_or_redacts_the_same_however_the_reply_is_cut() {
+    let tokens = r"a b 1 机 ａ . \d \w \b \B \s \x61 \x{62} \< \b{end} ^ $ [ab] [^a] []a] [ ] - ( (?: (?i) (?m) (?U) (?P<n> ) )
+                   | * + ? {2} {1,2} { } \ [[:alpha:]]";
+    let (tokens, mut rng, mut valid) = (tokens.split_whitespace().collect::<Vec<_>>(), fastrand::Rng::with_seed(6), 0);
+    for _ in fuzz::rounds(400) {
+        let pattern: String = (0..rng.usize(1..6)).map(|_| *rng.choice(&tokens).unwrap()).collect();
+        let guards = redacting(&[], &[&pattern]);
+        if Guards::new(&from_value(guards.clone()).unwrap(), from_value(json!({})).unwrap(), false).is_err() {
+            continue;
+        }
+        let text: String =
+            (0..12).map(|_| rng.choice(['a', 'a', 'b', 'A', '1', ' ', '\n', '机', ']']).unwrap()).collect();
+        let (whole, cut) = (with(guards.clone()), with(guards));
+        let (at_once, shown) = (stream(&whole, texts(&[&text])).concat(), stream(&cut, letters(&text)).concat());
+        assert_eq!(view(&cut).answer(), view(&whole).answer(), "{pattern} on {text:?}");
+        assert_eq!(shown, at_once, "{pattern} on {text:?}");
+        valid += 1;
+    }
+    assert!(valid > 80, "{valid}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The guards, in a run of the real loop.
 mod calls;
 mod filters;
+#[path = "../../../../tests/support/fuzz.rs"]
+mod fuzz;
 #[path = "../support/played.rs"]
 mod played;
 
