@@ -3,7 +3,7 @@
 use leptos::prelude::{document, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlAnchorElement, Storage, Url};
+use web_sys::{Blob, HtmlAnchorElement, Storage, Url, Worker, WorkerOptions, WorkerType};
 
 /// How long a setting is kept. A browser may refuse either, and then nothing is.
 #[derive(Clone, Copy)]
@@ -41,6 +41,13 @@ pub fn replace_address(url: &Url) {
 
 pub fn focus(element: Option<web_sys::Element>) -> Option<()> {
     element?.unchecked_into::<web_sys::HtmlElement>().focus().ok()
+}
+
+/// Starts the export `job` of the full worker, in a Worker of its own.
+pub fn worker(job: &str) -> Worker {
+    let options = WorkerOptions::new();
+    options.set_type(WorkerType::Module);
+    Worker::new_with_options(&format!("worker.js?{job}"), &options).expect("the page has started this script before")
 }
 
 pub async fn copy(text: &str) -> Result<(), String> {

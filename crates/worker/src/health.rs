@@ -1,4 +1,4 @@
-//! The worker behind the Health page, started by `public/health-worker.js`. It reads the store once, and answers
+//! The worker behind the Health page, started as `public/worker.js?health`. It reads the store once, and answers
 //! questions about what it read. It runs no agent, so the debugger's own worker goes on undisturbed.
 
 use std::collections::BTreeMap;

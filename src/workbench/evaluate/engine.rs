@@ -6,7 +6,7 @@ use protocol::Setup;
 use protocol::evaluate::{News, Order, Results};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
-use web_sys::{ErrorEvent, MessageEvent, Worker, WorkerOptions, WorkerType};
+use web_sys::{ErrorEvent, MessageEvent, Worker};
 
 type Answer = Result<String, String>;
 
@@ -37,10 +37,7 @@ impl Engine {
         if self.link.read_value().is_some() {
             return;
         }
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let worker =
-            Worker::new_with_options("worker.js?evaluate", &options).expect("the page has started this script before");
+        let worker = crate::browser::worker("evaluate");
         let hear = Closure::<dyn Fn(MessageEvent)>::new(move |message: MessageEvent| {
             match serde_json::from_str(&message.data().as_string().unwrap_or_default()) {
                 Ok(News::Answer(number, answer)) => self.answer(number, answer),

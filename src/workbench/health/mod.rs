@@ -11,7 +11,7 @@ use leptos::task::spawn_local;
 use protocol::health::{Filter, Pick, Question, Report};
 use protocol::{Query, Setup};
 use wasm_bindgen::prelude::*;
-use web_sys::{IntersectionObserver, IntersectionObserverEntry, Worker, WorkerOptions, WorkerType};
+use web_sys::{IntersectionObserver, IntersectionObserverEntry, Worker};
 
 use crate::proxy::Proxy;
 use crate::session::{Session, session};
@@ -108,11 +108,9 @@ impl Health {
     async fn read(self, debugger: Session, token: Option<String>) {
         // The debugger says so itself if its conversation can't be stored.
         let _ = debugger.ask_json(Query::Flush).await;
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
         if self.reads.try_update(|reads| *reads += 1).is_some() {
             self.reader.crashed.set(None);
-            self.reader.attach(Worker::new_with_options("health-worker.js", &options).expect("its URL is valid"));
+            self.reader.attach(crate::browser::worker("health"));
             self.reader.set_up(&Setup { token, ..Setup::default() });
         }
     }
