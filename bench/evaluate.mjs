@@ -2,16 +2,16 @@
 //   node bench/evaluate.mjs [CASES]
 
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { mock } from "../tests/support/mock.mjs";
 import { loopscope, serve } from "../tests/support/server.mjs";
+import { launch } from "./harness/measure.mjs";
 
 const count = Number(process.argv[2] ?? 1000);
 const service = await mock({ replies: () => ((service.requests.length = 0), "Hello.") });
 const cases = `input,__expected\n${Array.from({ length: count }, (_, at) => `Question ${at + 1},contains:Hello`).join("\n")}`;
 const model = { ...service.model, price: { input: 0, output: 0 } };
 const server = await serve({ agents: { agent: { name: "agent", instructions: "Help.", model }, "cases.csv": cases } });
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--no-proxy-server"] });
+const browser = await launch();
 
 for (let run = 0; run < 3; run++) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });

@@ -1,11 +1,12 @@
-// Stores many conversations in the browser, and times opening Health over them.
+// Stores many conversations in the browser, and times opening History and Health over them.
 //   node bench/health.mjs [CONVERSATIONS] [SCREENSHOT.png]
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { mock } from "../tests/support/mock.mjs";
 import { folder, loopscope, serve } from "../tests/support/server.mjs";
+import { launch } from "./harness/measure.mjs";
+import { timed } from "./harness/timed.mjs";
 
 const count = Number(process.argv[2] ?? 1000);
 const usage = { prompt_tokens: 900, completion_tokens: 80, prompt_tokens_details: { cached_tokens: 500 } };
@@ -28,7 +29,7 @@ for (const kind of ["fine", "broken", "confused", "refused"]) {
 }
 
 const server = await serve({ agents: { agent } });
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1440, height: 1100 } });
 page.setDefaultTimeout(300_000);
 await page.goto(`${server.url}/#token=${server.token}`);
@@ -43,30 +44,19 @@ await page.evaluate(async ([originals, copies]) => {
     const [id, age] = [`copy-${copy}`, Math.round(Math.sqrt(copy / copies) * 30 * 86_400_000)];
     const text = originals[[1, 1, 2, 3][(copy * copy) % 23] ?? 0].replaceAll(/"at":(\d+)/g, (_, at) => `"at":${at - age}`);
     transaction.objectStore("entries").put(text, [id, 1]);
-    transaction.objectStore("heads").put([id, 1, "{}", null], id);
+    transaction.objectStore("heads").put([id, 1, JSON.stringify({ id, title: `Conversation ${copy}`, agent: "desk", at: Date.now() - age }), null], id);
   }
   await new Promise((stored) => transaction.addEventListener("complete", stored));
 }, [files, count]);
 console.log(`${count} conversations of up to 5 turns, ${Math.round(files[0].length / 1000)} kB each`);
 
-for (let run = 0; run < 5; run++) {
+for (let run = 0; run < 3; run++) {
   await page.getByRole("button", { name: "Debug" }).click();
   await page.reload();
   await page.getByText("Send a message, and each step").waitFor();
-  const times = await page.getByRole("button", { name: "Health" }).evaluate(async (link) => {
-    const tasks = [];
-    new PerformanceObserver((list) => tasks.push(...list.getEntries().map(({ duration }) => duration))).observe({ type: "longtask" });
-    const until = async (button, isShown) => {
-      const start = performance.now();
-      button.click();
-      while (!isShown()) await new Promise((done) => requestAnimationFrame(done));
-      return performance.now() - start;
-    };
-    const openMs = await until(link, () => document.querySelector(".health .run"));
-    const listMs = await until(document.querySelectorAll(".tile")[2], () => !document.querySelector(".health .runs").textContent.includes("Answered"));
-    return { openMs, listMs, longestTaskMs: Math.max(0, ...tasks) };
-  });
-  console.log(Object.entries(times).map(([name, value]) => `${name} ${Math.round(value)}`).join(", "));
+  await timed(page, "Opening History", () => page.getByRole("button", { name: "History" }).click(), [".item"]);
+  await page.keyboard.press("Escape");
+  await timed(page, "Opening Health", () => page.getByRole("button", { name: "Health" }).click(), [".health .run"]);
 }
 if (process.argv[3]) {
   await page.locator(".health .filters").scrollIntoViewIfNeeded();

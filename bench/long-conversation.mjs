@@ -3,9 +3,9 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
 import { mock } from "../tests/support/mock.mjs";
 import { folder, loopscope, serve } from "../tests/support/server.mjs";
+import { launch } from "./harness/measure.mjs";
 
 const turns = Number(process.argv[2] ?? 10_000);
 let turn = 0;
@@ -24,7 +24,7 @@ const entries = readFileSync(file, "utf8").split("\n").filter((line) => line.sta
 console.log(`${turns} turns, ${entries} entries, ${Math.round(statSync(file).size / turns)} bytes a turn`);
 
 const server = await serve({ agents: { agent } });
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 page.setDefaultTimeout(300_000);
 const last = page.locator(".node").getByText("The last answer.");

@@ -96,7 +96,7 @@ test("a message that is sent while the app is still loading is answered", { skip
   let release;
   const held = new Promise((resolve) => (release = resolve));
   const before = (page) => page.route("**/loopscope-app_bg.wasm", (route) => held.then(() => route.continue()));
-  const { page, composer, send, done, sent, shot } = await mocked(t, {}, { before });
+  const { composer, send, done, sent, shot } = await mocked(t, {}, { before });
   await send("Early.");
   await shot("loading");
   release();
