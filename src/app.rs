@@ -14,7 +14,7 @@ use crate::side::{Glue, Side};
 use crate::site::{Site, on_server, run_on, site};
 use crate::widgets::{button, tabs};
 
-const PANES: [&str; 3] = ["Agent", "Canvas", "Inspector"];
+const PANES: [&str; 3] = ["Workbench", "Canvas", "Inspector"];
 
 /// The index in [`PANES`] of the one that a narrow screen shows.
 #[derive(Clone, Copy)]

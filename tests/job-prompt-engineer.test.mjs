@@ -122,6 +122,7 @@ test("a prompt engineer imports an API, fixes a prompt by forking, and keeps the
   await press("Apply");
   await see("Sorry, refunds end after 30 days.", chat);
   await done();
+  await page.getByText(/Instructions: Refuse if it is over/).waitFor({ state: "attached" });
   await shot("job-prompts-fork");
 
   // Save the case, and compare the prompts.
@@ -208,6 +209,9 @@ test("a document that stays in its file keeps its mocks, and a fix made in a fai
   await press("Apply");
   await see("with other instructions");
   await shot("job-prompts-copy");
+  await page.setViewportSize({ width: 390, height: 800 });
+  await press("Workbench");
+  await press("Agent");
   await press("Write them into the text");
   await save();
   assert.ok(saved().includes(fixed));

@@ -15,7 +15,7 @@ pub fn of(entries: &[Entry], leaf: Option<EntryId>) -> Option<Tree> {
         let mut branch = branch_of[parent];
         children[parent] += 1;
         if children[parent] > 1 {
-            let (depth, label) = (branches[branch].depth + 1, label(&entry.body));
+            let (depth, label) = (branches[branch].depth + 1, label(entry, entries));
             forked[branch].push(branches.len());
             forked.push(Vec::new());
             branch = branches.len();
@@ -42,10 +42,16 @@ pub fn end_of(entries: &[Entry], entry: EntryId) -> EntryId {
 }
 
 /// What the first entry of a branch changed.
-fn label(body: &Body) -> String {
-    let (what, text) = match body {
+fn label(entry: &Entry, entries: &[Entry]) -> String {
+    let (what, text) = match &entry.body {
         Body::User(input) => ("Message", input.text.as_str()),
-        Body::Agent(agent) => ("Agent", agent.model.as_str()),
+        Body::Agent(agent) => match super::agent_entry(entries, entry.parent) {
+            Some((_, old)) if old.file["instructions"] != agent.file["instructions"] => {
+                let [old, new] = [old, agent].map(|it| it.file["instructions"].as_str().unwrap_or_default());
+                ("Instructions", from_change(old, new))
+            }
+            _ => ("Agent", agent.model.as_str()),
+        },
         Body::Plan(plan) => match (&plan.reply.error, plan.reply.calls.first()) {
             (Some(failure), _) => ("Fault", failure.kind.title()),
             (None, Some(call)) => ("Reply", call.name.as_str()),
@@ -56,4 +62,10 @@ fn label(body: &Body) -> String {
         _ => return "Fork".into(),
     };
     format!("{what}: {}", clip(text, 60))
+}
+
+/// `new` from the last space before it departs from `old`. Versions of a prompt mostly begin alike.
+fn from_change<'a>(old: &str, new: &'a str) -> &'a str {
+    let same = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
+    &new[new.bytes().take(same + 1).rposition(|byte| byte.is_ascii_whitespace()).map_or(0, |space| space + 1)..]
 }
