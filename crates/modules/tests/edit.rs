@@ -196,3 +196,15 @@ fn documents_servers_and_files_stay_references() {
                   final: true\n  - mcp: http://a/mcp\n  - mcp: http://b/mcp\ndry_run: true\n";
     assert_eq!(made, json!({"text": wanted, "notes": ["Make the changes to o in other.yaml."]}));
 }
+
+#[test]
+fn a_documents_mocks_stay_beside_it_and_go_with_their_tools() {
+    let text = "tools:\n  - openapi: pets.yaml\n    mock: {add: added}\n";
+    let http = |name: &str| json!({"name": name, "http": {"url": "/"}});
+    let was = json!({"tools": [http("list"), {"name": "add", "http": {"url": "/"}, "mock": "added"}]});
+    let now = json!({"tools": [{"name": "list", "http": {"url": "/"}, "mocks": [{"result": 1}]}]});
+    let made = call(&json!({"text": text, "was": was, "now": now})).unwrap();
+    let written = made["text"].as_str().unwrap();
+    assert!(written.contains("mocks:") && written.contains("operations: [list]"), "{written}");
+    assert!(!written.contains("add") && !written.contains("http"), "{written}");
+}
