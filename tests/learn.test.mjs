@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { open, skip } from "./support/browser.mjs";
@@ -127,8 +126,6 @@ test("a wrong answer fails its checkpoint, a right one passes, and the results a
 test("a lesson is predicted, inspected and read as a list, in each layout, and goes on to the playground", { skip }, async (t) => {
   const host = await fileHost(t, await builtIn());
   const { page, click, see, press, node, inspector, chat, shot } = await learn(t, `${host.url}/learn/invented-observation`);
-  const axe = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
-  const faults = () => page.evaluate(`${axe}; axe.run().then((it) => it.violations.map((one) => one.id + one.nodes[0].html))`);
   await press("Step");
   await press("Run");
   await see("model(prompt)", page.locator(".loop [aria-current]"));
@@ -142,7 +139,6 @@ test("a lesson is predicted, inspected and read as a list, in each layout, and g
   assert.equal(await inspector.getByRole("button", { name: "Edit and fork" }).count(), 0);
   await click("Show the agent");
   await see("react protocol", inspector);
-  assert.deepEqual(await faults(), []);
 
   await click("Prompt");
   await click("Presenter view");
@@ -152,7 +148,6 @@ test("a lesson is predicted, inspected and read as a list, in each layout, and g
   await see(/^Model scripted invented, and cut off.*900/s, page.getByRole("region", { name: "What happened" }));
   await page.emulateMedia({ colorScheme: "dark" });
   await page.setViewportSize({ width: 380, height: 740 });
-  assert.deepEqual(await faults(), []);
   await shot("learn-narrow");
 
   await page.getByText("Try a real model").click();

@@ -1,8 +1,7 @@
 //! Who wrote each piece of text, in the log and in the prompt.
 
+use lesson::words::t;
 use protocol::{CallRow, Fault, Role, RowKind, Seen, Status, TurnRow, Via, View};
-
-use super::words::t;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Author {

@@ -1,14 +1,13 @@
 //! A part's checkpoint: its goals, its question and its verdict.
 
 use leptos::prelude::*;
+use lesson::words::t;
+use lesson::{Lesson, Move, Next, Question};
 
 use super::course::Course;
-use super::lesson::{Lesson, Question};
 use super::moves::reveal;
-use super::next::Next;
 use super::player::Player;
 use super::progress::Outcome;
-use super::words::t;
 use super::{focus, prose};
 use crate::widgets::{button, line, live, row};
 
@@ -154,15 +153,15 @@ pub fn choices(question: &Question, tried: RwSignal<Vec<usize>>, choose: impl Fn
         .into_any()
 }
 
-fn solution(moves: &[(String, String)]) -> Option<AnyView> {
-    let one = |(kind, text): &(String, String)| {
-        let (how, text) = match kind.as_str() {
-            "reply" => (t("Send as the model", "以模型身份发送"), text.as_str()),
-            "result" => (t("Send as the tool", "以工具身份发送"), text.as_str()),
-            "steer" => (t("Steer", "引导"), text.as_str()),
-            "follow_up" => (t("Follow up", "追问"), text.as_str()),
-            "allow" => (t("Allow", "允许"), ""),
-            _ => (t("Deny", "拒绝"), ""),
+fn solution(moves: &[Move]) -> Option<AnyView> {
+    let one = |step: &Move| {
+        let (how, text) = match step {
+            Move::Reply(text) => (t("Send as the model", "以模型身份发送"), text.as_str()),
+            Move::Result(text) => (t("Send as the tool", "以工具身份发送"), text.as_str()),
+            Move::Steer(text) => (t("Steer", "引导"), text.as_str()),
+            Move::FollowUp(text) => (t("Follow up", "追问"), text.as_str()),
+            Move::Allow => (t("Allow", "允许"), ""),
+            Move::Deny => (t("Deny", "拒绝"), ""),
         };
         view! { <li><b>{how}</b><div class="text code">{text.to_owned()}</div></li> }
     };

@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use lesson::Lesson;
+use lesson::words::t;
 
 use super::course::{Course, Source, course};
-use super::lesson::Lesson;
-use super::words::t;
 use super::{link, prose, results};
 use crate::browser;
 use crate::widgets::{file_input, line, live};
@@ -66,6 +66,7 @@ fn entry(course: Course, (name, parsed): &Source) -> AnyView {
             let passed = (0..all).filter(|part| course.progress.read().passed(name, *part)).count();
             let state = match passed == all {
                 true => line("good", t("✓ Done", "✓ 已完成")),
+                false if all == 1 => line("dim", t("Not done yet", "尚未完成")),
                 false => line("dim", t(format!("{passed} of {all} parts done"), format!("已完成 {passed}/{all} 部分"))),
             };
             (lesson.title, vec![line("", lesson.summary), state])

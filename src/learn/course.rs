@@ -12,8 +12,6 @@ use super::progress::Progress;
 use crate::dialogs::share_link;
 use crate::session::Session;
 
-pub const LARGEST_LESSON: usize = 200_000;
-
 #[wasm_bindgen]
 extern "C" {
     /// What `public/learn-boot.js` does for the Learn pages.
@@ -88,9 +86,7 @@ impl Course {
     }
 
     pub async fn parse(self, text: String) -> Result<Value, String> {
-        if text.len() > LARGEST_LESSON {
-            return Err(format!("A lesson can have {} kB at most. Split it in two.", LARGEST_LESSON / 1000));
-        }
+        lesson::fits(&text)?;
         self.session.ask(Query::Module("yaml".into(), text.into())).await
     }
 

@@ -1,16 +1,10 @@
 //! The course: lessons played on the real loop, canvas and inspector. It is a wasm file and a worker of its own.
 
-mod agents;
 mod authors;
 mod checkpoint;
-mod checks;
 mod contents;
 mod course;
-mod encyclopaedia;
-mod fields;
-mod lesson;
 mod moves;
-mod next;
 mod page;
 mod player;
 mod progress;
@@ -18,15 +12,14 @@ mod results;
 mod stage;
 #[cfg(test)]
 mod tests;
-mod words;
 
 pub use course::LearnGlue;
 use leptos::prelude::*;
+use lesson::words::{self, t};
 use protocol::Setup;
 use wasm_bindgen::prelude::*;
 
 use self::course::Course;
-use self::words::t;
 use crate::browser::{self, Kept};
 use crate::session::Session;
 use crate::widgets::{button, line, live};
@@ -115,6 +108,7 @@ fn header(presenting: RwSignal<bool>, spoken: Trigger) -> AnyView {
             </nav>
             <button
                 type="button"
+                class="presents"
                 aria-pressed=move || presenting.get().to_string()
                 on:click=move |_| presenting.update(|on| *on = !*on)
             >
@@ -152,5 +146,5 @@ fn heading(text: String) -> AnyView {
 }
 
 fn focus(id: &str) {
-    document().get_element_by_id(id).map(|it| it.unchecked_into::<web_sys::HtmlElement>().focus());
+    browser::focus(document().get_element_by_id(id));
 }

@@ -1,13 +1,14 @@
 //! What the student does besides stepping: predicting, and playing the model, the tool or the user.
 
 use leptos::prelude::*;
+use lesson::Next;
+use lesson::words::t;
 use protocol::{Command, Edit, Input, Via};
 
 use super::checkpoint::{Record, choices};
-use super::next::Next;
 use super::player::{Guess, Player};
-use super::words::t;
 use super::{focus, prose};
+use crate::inspector::agent::tool_name;
 use crate::widgets::{button, line, live, long_text, row, text_area};
 
 /// The most that a student writes at once.
@@ -145,13 +146,25 @@ fn reply(player: Player) -> AnyView {
         ),
         _ => ("", t("Read the prompt, and write your answer to the user.", "阅读提示词，写出你给用户的回答。")),
     };
+    // On a phone the prompt, which lists them, is a screen further down.
+    let agent = player.session.agent.read();
+    let tools: Vec<_> = agent.file["tools"].as_array().into_iter().flatten().filter_map(tool_name).collect();
+    let tools = (!draft.is_empty() && !tools.is_empty())
+        .then(|| line("dim", format!("{}{}", t("Your tools: ", "可用的工具："), tools.join(", "))));
     let view = player.session.view.read();
     let turn = view.last_turn.and_then(|row| view.rows[row].turn());
     let results = turn.into_iter().flat_map(|turn| &turn.calls).filter_map(|call| Some(&call.end.as_ref()?.1.result));
     let refused = results.filter(|result| result.fault.is_some()).map(|result| result.text.clone()).next();
     let problem = turn.and_then(|turn| turn.plan.problem.clone()).or(refused).map(|problem| line("warn", problem));
     let actions = vec![(t("Send as the model", "以模型身份发送"), (|text| Command::Edit(Edit::Written(text))) as Make)];
-    form(player, "plan", t("You are the model", "你来扮演模型"), (problem, prose(help)).into_any(), draft, actions)
+    form(
+        player,
+        "plan",
+        t("You are the model", "你来扮演模型"),
+        (problem, prose(help), tools).into_any(),
+        draft,
+        actions,
+    )
 }
 
 fn user(player: Player) -> AnyView {

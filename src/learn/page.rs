@@ -2,16 +2,15 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use lesson::words::t;
+use lesson::{Lesson, Next};
 use protocol::{Query, Shared};
 use serde_json::Value;
 
 use super::checkpoint::{self, Record};
 use super::course::{Course, awaited, course};
-use super::lesson::Lesson;
-use super::next::Next;
 use super::player::{self, Guess, Player};
-use super::words::t;
-use super::{agents, focus, link, moves, prose, stage};
+use super::{focus, link, moves, prose, results, stage};
 use crate::browser;
 use crate::dialogs::share_link;
 use crate::widgets::{button, copy_button, live, row};
@@ -21,12 +20,16 @@ pub fn named(name: String) -> AnyView {
     let course = course();
     let sources = course.sources.read();
     let mut from_here = sources.iter().flatten().flatten().skip_while(|(known, _)| *known != name);
-    let missing = || Err(t(format!("There is no lesson called {name}."), format!("没有名为 {name} 的课程。")));
-    let parsed = from_here.next().map_or_else(missing, |(_, parsed)| parsed.clone());
+    let Some((_, parsed)) = from_here.next().cloned() else {
+        return super::contents::failed(&t(
+            format!("There is no lesson called {name}."),
+            format!("没有名为 {name} 的课程。"),
+        ));
+    };
     let following = from_here.next().map(|(name, _)| name.clone());
-    awaited(async move { checked(course, &parsed?).await }, move |lesson| {
-        page(name.clone(), lesson.clone(), following.clone())
-    })
+    let label = name.clone();
+    let load = async move { async { checked(course, &parsed?).await }.await.map_err(|why| format!("{label}: {why}")) };
+    awaited(load, move |lesson| page(name.clone(), lesson.clone(), following.clone()))
 }
 
 /// A lesson that came in a link.
@@ -46,11 +49,11 @@ pub fn shared(packed: String) -> AnyView {
 async fn checked(course: Course, parsed: &Value) -> Result<Lesson, String> {
     let (session, lesson) = (course.session, Lesson::read(parsed)?);
     for agent in &lesson.agents {
-        player::open(session, &agent.file).await;
+        player::open(session, agent.source()).await;
         if let Some(problem) = session.problem.get_untracked() {
             session.problem.set(None);
-            let given: Value = session.ask(Query::Module("yaml".into(), format!("{:#}", agent.file).into())).await?;
-            return Err(agents::mistake(&agent.at, &problem, &given["lines"]).located(&parsed["lines"]));
+            let given: Value = session.ask(Query::Module("yaml".into(), agent.source().into())).await?;
+            return Err(agent.place(&problem, &given, parsed));
         }
     }
     Ok(lesson)
@@ -89,10 +92,11 @@ fn attempt(record: Record, following: Option<String>, go: impl Fn(usize) + Copy 
             <div class="guide">
                 <div class="told stack">
                     {super::heading(title)}
-                    {parts(record, go)}
+                    {(lesson.read_value().parts.len() > 1).then(|| parts(record, go))}
                     {text}
                     <div id="turn" class="stack" tabindex="-1">{moves::moves(player, record)}</div>
                     {checkpoint::checkpoint(player, record, Box::new(onward), move || go(part))}
+                    {results::folded()}
                     {more(player, course)}
                 </div>
                 {controls(player, move || go(part))}

@@ -4,14 +4,13 @@ use futures::channel::oneshot;
 use futures::future::{AbortHandle, Abortable};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use lesson::{Lesson, Next, Part};
 use protocol::{
     Body, Breakpoints, Command, Entry, Event, Input, MemoryQuery, Query, Request, RowKind, Seen, Start, State, Via,
     View,
 };
 
 use super::authors::{self, Piece};
-use super::lesson::{Lesson, Part};
-use super::next::Next;
 use crate::link::Link;
 use crate::session::{Session, session};
 
@@ -54,9 +53,9 @@ pub struct Player {
     rested: StoredValue<Option<oneshot::Sender<()>>>,
 }
 
-/// Starts a conversation with `file`, and resolves once it is open or the host has said why not.
-pub async fn open(session: Session, file: &serde_json::Value) {
-    session.act(Command::New(Start::of(format!("{file:#}"))));
+/// Starts a conversation with the agent file `source`, and resolves once it is open or the host has said why not.
+pub async fn open(session: Session, source: String) {
+    session.act(Command::New(Start::of(source)));
     let _ = session.ask_json(Query::Agent).await;
 }
 
@@ -134,8 +133,8 @@ impl Player {
     }
 
     async fn begin(self, agent: usize) {
-        let file = self.lesson.read_value().agents[agent].file.clone();
-        open(self.session, &file).await;
+        let source = self.lesson.read_value().agents[agent].source();
+        open(self.session, source).await;
         self.conversations.write_untracked().push(View::default());
     }
 

@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use lesson::words::t;
 
 use super::contents::{section, sheet};
 use super::course::{awaited, course};
 use super::progress::{Outcome, Progress, Worked};
-use super::words::t;
 use crate::dialogs::share_link;
 use crate::widgets::{button, copy_button, input, line, live, long_text, row};
 
@@ -14,9 +14,28 @@ use crate::widgets::{button, copy_button, input, line, live, long_text, row};
 const LARGEST: usize = 200_000;
 const MOST_PARTS: usize = 2000;
 
+fn title() -> &'static str {
+    t("Hand in your results", "提交成绩")
+}
+
+/// For the list of lessons.
 pub fn hand_in() -> AnyView {
+    section(title(), form())
+}
+
+/// For a lesson's own page, which may be all that a class was sent.
+pub fn folded() -> AnyView {
+    view! { <details><summary>{title()}</summary><div class="stack">{form()}</div></details> }.into_any()
+}
+
+fn form() -> Vec<AnyView> {
     let course = course();
-    let (student, made) = (RwSignal::new(course.progress.read().student.clone()), RwSignal::new(None));
+    let (student, made) = (RwSignal::new(course.progress.read_untracked().student.clone()), RwSignal::new(None));
+    // A link that was made earlier would lack what has been done since.
+    Effect::new(move || {
+        course.progress.track();
+        made.set(None);
+    });
     let make = move || {
         course.progress.write().change(&|progress| progress.student = student.get_untracked());
         let mut progress = course.progress.get_untracked();
@@ -45,13 +64,12 @@ pub fn hand_in() -> AnyView {
         "Your progress is kept in this browser. The link holds your name, your checkpoints and what you wrote.",
         "进度保存在此浏览器中。链接里包含你的姓名、检查点成绩和你写下的内容。",
     );
-    let fields = vec![
+    vec![
         line("", about),
         input(t("Your name", "你的姓名"), "text", student),
         row(vec![button(t("Make a link", "生成链接"), "", make)]),
         link,
-    ];
-    section(t("Hand in your results", "提交成绩"), fields)
+    ]
 }
 
 pub fn handed_in(packed: String) -> AnyView {

@@ -2,12 +2,12 @@
 
 use leptos::html::Div;
 use leptos::prelude::*;
+use lesson::CODE;
+use lesson::words::t;
 use protocol::text::clip;
 
 use super::authors::{self, Author, Piece};
-use super::next::CODE;
 use super::player::{Player, Prompt};
-use super::words::t;
 use crate::app::Pane;
 use crate::canvas::Canvas;
 use crate::inspector::{Inspector, ReadOnly};

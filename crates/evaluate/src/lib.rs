@@ -17,3 +17,4 @@ mod scratch;
 pub use driver::Driver;
 pub use evaluation::{Bench, Evaluation, Judged, Worlds};
 pub use export::export;
+pub use scratch::Scratch;

@@ -10,10 +10,11 @@ use world::{Lines, Store};
 /// A revision, and the values by key.
 type Scope = (u64, BTreeMap<u32, Vec<u8>>);
 
+/// A shelf and a store that last as long as they are held.
 #[derive(Default)]
 pub struct Scratch {
     scopes: RefCell<BTreeMap<String, Scope>>,
-    pub log: RefCell<Lines>,
+    pub(crate) log: RefCell<Lines>,
 }
 
 #[async_trait(?Send)]

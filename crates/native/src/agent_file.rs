@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use host::Checked;
 
-use crate::machine;
+use crate::{lessons, machine};
 
 const LARGEST_FILE: u64 = 20 << 20;
 
@@ -48,7 +48,13 @@ impl AgentFile {
 
 /// Validates `source`, which was read from `path`.
 pub async fn check(source: &str, path: &Path) -> Result<Checked, String> {
-    host::check(source, &path.to_string_lossy(), &|path| read(Path::new(path)), machine::offline()).await
+    check_reading(source, path, &|path| read(Path::new(path))).await
+}
+
+/// The same, where `read` gives the files that it refers to.
+pub async fn check_reading(source: &str, path: &Path, read: host::Read<'_>) -> Result<Checked, String> {
+    let checked = host::check(source, &path.to_string_lossy(), read, machine::offline()).await;
+    checked.map_err(|why| if lessons::is_lesson(source) { lessons::MISPLACED.into() } else { why })
 }
 
 /// The text of an agent file, of a file that it refers to, or of a `.env`.

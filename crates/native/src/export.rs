@@ -54,7 +54,7 @@ impl Export {
             }
         }
         for (name, path) in &own_lessons {
-            own.insert(lessons::address(name), agent_file::read(path)?.into());
+            own.insert(lessons::address(name), lessons::publishable(path).await?.into());
         }
         self.refuse_secrets(&own)?;
 
@@ -77,6 +77,9 @@ impl Export {
             about["agents"].as_array().map_or(0, Vec::len),
             names.len()
         ))?;
+        for (name, path) in &own_lessons {
+            terminal::result(&format!("  {} is at learn/{name}/", path.display()))?;
+        }
         Ok(true)
     }
 

@@ -49,7 +49,7 @@ enum Command {
     Chat(chat::Options),
     /// Write the playground, agents and lessons as a static site
     Export(export::Export),
-    /// Validate an agent file and list its tools
+    /// Validate an agent file and list its tools, or play a lesson's solutions
     Check(cli::Check),
     /// Run an agent over a dataset. Exits with 1 unless every case passes
     Eval(cli::Eval),

@@ -18,19 +18,22 @@ pub use trace::Trace;
 
 use crate::access::{Access, Variables};
 use crate::agent_file::AgentFile;
-use crate::{Outcome, machine, store, terminal};
+use crate::{Outcome, lessons, machine, store, terminal};
 
 #[derive(clap::Args)]
 pub struct Check {
-    /// An agent file, or the name of a built-in example
+    /// An agent file, a lesson, or the name of a built-in example
     agent: PathBuf,
-    /// Print the tools as JSON
+    /// Print the tools, or a lesson's verdicts, as JSON
     #[arg(long)]
     json: bool,
 }
 
 impl Check {
     pub async fn run(self) -> Outcome {
+        if lessons::is_at(&self.agent) {
+            return lessons::check(&self.agent, self.json).await;
+        }
         let AgentFile { checked, folder } = AgentFile::load(&self.agent).await?;
         checked.warnings.iter().for_each(|warning| terminal::note(&format!("warning: {warning}")));
         // Only its MCP servers are contacted, for their tools.

@@ -10,7 +10,7 @@ use host::Checked;
 
 use crate::access::{Access, Variables};
 use crate::agent_file::{self, EXAMPLES};
-use crate::{machine, terminal};
+use crate::{lessons, terminal};
 
 /// In order of preference, where two files have one name.
 pub const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -88,7 +88,7 @@ impl Catalog {
             return Err(format!("{} isn't a folder. Name the folder that holds the agent files.", folder.display()));
         }
         let catalog = Arc::new(Self { folder, ..Self::default() });
-        if catalog.refresh().await.agents.is_empty() {
+        if catalog.refresh().await.agents.is_empty() && lessons::find(catalog.folder()).is_empty() {
             terminal::note(
                 "warning: The folder has no agent file. Make one in the Agent tab, or with `loopscope init`.",
             );
@@ -178,8 +178,7 @@ async fn load(name: String, own: Seen, source: Result<String, String>) -> Agent 
         files.borrow_mut().push(Seen::now(Path::new(other)));
         agent_file::read(Path::new(other))
     };
-    let checked =
-        async { host::check(source.as_ref()?, &path.to_string_lossy(), &read, machine::offline()).await }.await;
+    let checked = async { agent_file::check_reading(source.as_ref()?, &path, &read).await }.await;
     let revision = hash((&name, &source, checked.as_ref().map(|checked| checked.json.to_string())));
     Agent { name, path, source, checked, files: files.into_inner(), revision }
 }
