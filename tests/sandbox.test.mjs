@@ -7,7 +7,7 @@ import { mocked, skip } from "./support/browser.mjs";
 import { mock } from "./support/mock.mjs";
 import { places } from "./support/run.mjs";
 
-const cases = JSON.parse(readFileSync(new URL("../crates/toolkit/tests/script/cases.json", import.meta.url), "utf8"));
+const cases = JSON.parse(readFileSync(new URL("../crates/toolkit/tests/toolkit/script/cases.json", import.meta.url), "utf8"));
 const runJs = { builtin: "run_js", timeout: 60 };
 const runs = (code) => ({ name: "run_js", arguments: { code } });
 

@@ -9,26 +9,11 @@ use futures::executor::block_on;
 use loopscope_demo::{BASE_URL, Demo, Script};
 use protocol::{Body, Event, Fault, Input, Observation, Status, Via, View};
 use serde_json::{Value, json};
+use world::still::Frozen;
 use world::{Clock, Modules};
 
-/// The real modules, and a clock that stands still.
+/// The real modules.
 struct Machine;
-
-#[async_trait::async_trait(?Send)]
-impl Clock for Machine {
-    fn now(&self) -> u64 {
-        0
-    }
-    async fn sleep(&self, _: u32) {
-        std::future::pending().await
-    }
-    fn random(&self) -> f64 {
-        0.0
-    }
-    fn local_time(&self) -> String {
-        "noon".into()
-    }
-}
 
 #[async_trait::async_trait(?Send)]
 impl Modules for Machine {
@@ -56,7 +41,7 @@ fn chats() -> [Chat; 3] {
             {"user": "fly", "call": "missing_tool", "hint": "fly me home"},
         ]);
         let demo = Demo { script: Script::new(serde_json::from_value(rules).unwrap()).unwrap(), pace: None };
-        let (clock, modules): (Rc<dyn Clock>, Rc<dyn Modules>) = (Rc::new(Machine), Rc::new(Machine));
+        let (clock, modules): (Rc<dyn Clock>, Rc<dyn Modules>) = (Rc::new(Frozen), Rc::new(Machine));
         let settings = providers::Settings { base_url: Some(BASE_URL.into()), name: "demo".into(), ..Default::default() };
         let model = providers::connect(settings.resolve().unwrap(), None, Rc::new(demo), clock.clone());
         let mut agent = Agent { protocol, ..Agent::new("Help.", model) };
@@ -126,7 +111,7 @@ fn every_built_in_rule_answers_from_the_real_result() {
             ("加上 9", "**6**"),
             ("除以 2", "**3**"),
             ("减去 1", "**2**"),
-            ("What time is it?", "It is noon."),
+            ("What time is it?", "It is 1970-01-01T00:00:00+00:00."),
             ("echo [a] \"b\" {c}", "[a] \"b\" {c}"),
             ("1 / 0", "The tool answered: "),
         ] {
@@ -192,7 +177,7 @@ fn a_rule_can_write_its_reply_word_for_word_from_anything_in_the_request() {
         json!([{"user": "name", "seen": "I am (?P<name>\\w+)\\.", "write": "Action: Finish[{name}]\nObservation: x"}]);
     let demo = Demo { script: Script::new(serde_json::from_value(rules).unwrap()).unwrap(), pace: None };
     let settings = providers::Settings { base_url: Some(BASE_URL.into()), name: "demo".into(), ..Default::default() };
-    chat.agent.model = providers::connect(settings.resolve().unwrap(), None, Rc::new(demo), Rc::new(Machine));
+    chat.agent.model = providers::connect(settings.resolve().unwrap(), None, Rc::new(demo), Rc::new(Frozen));
     let plan = |said: &[&str]| {
         block_on(chat.agent.sample(said.iter().map(|text| Rc::new(agent::Message::user(*text))).collect())).unwrap()
     };

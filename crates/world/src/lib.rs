@@ -5,6 +5,7 @@ mod http;
 pub mod script;
 pub mod secrets;
 pub mod shelf;
+pub mod still;
 mod store;
 
 use std::pin::pin;

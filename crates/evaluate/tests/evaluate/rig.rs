@@ -11,38 +11,20 @@ use loopscope_evaluate::{Bench, Evaluation, dataset};
 use protocol::Start;
 use protocol::evaluate::{Dataset, Results, Suite, Variant};
 use serde_json::Value;
+use world::Modules;
 use world::script::{Script, Signal};
-use world::{Clock, Modules};
+use world::still::Frozen;
 
 pub const TEAM: &str = include_str!("../../../../examples/support-team.yaml");
 pub const SINGLE: &str = include_str!("../../../../examples/support-single.yaml");
 
-/// Its time stands still, and it runs no JavaScript.
+/// The real modules, and no JavaScript.
 struct Machine;
 
 #[async_trait(?Send)]
 impl Modules for Machine {
     async fn call(&self, name: &str, input: Value) -> Result<Value, String> {
         modules::call(name, &input)
-    }
-}
-
-#[async_trait(?Send)]
-impl Clock for Machine {
-    fn now(&self) -> u64 {
-        1
-    }
-
-    async fn sleep(&self, _: u32) {
-        std::future::pending().await
-    }
-
-    fn random(&self) -> f64 {
-        0.0
-    }
-
-    fn local_time(&self) -> String {
-        String::new()
     }
 }
 
@@ -67,7 +49,7 @@ pub fn evaluate(agents: &[&str], dataset: Dataset) -> Result<Results, String> {
     let spawner = pool.spawner();
     let world = Rc::new(move |shelf, store| {
         let services = host::Services { script: Rc::new(Machine), shelf, user: "local".into(), folder: None };
-        let (spawner, offline) = (spawner.clone(), host::World::offline(Rc::new(Machine), Rc::new(Machine), services));
+        let (spawner, offline) = (spawner.clone(), host::World::offline(Rc::new(Frozen), Rc::new(Machine), services));
         host::World { store: Some(store), spawn: Rc::new(move |task| spawner.spawn_local(task).unwrap()), ..offline }
     });
     let variants = agents.iter().map(|source| Variant { start: Start::of(*source), ..Variant::default() }).collect();

@@ -4,12 +4,12 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use agent::{Draft, Message};
-use async_trait::async_trait;
 use futures::{FutureExt, StreamExt, stream};
 use loopscope_providers::{Api, connect, outline};
 use protocol::{ErrorKind, Stop};
 use serde_json::{Value, json};
-use world::{Clock, HttpError, Response};
+use world::still::Frozen;
+use world::{HttpError, Response};
 
 use crate::fuzz::{garble, rounds};
 use crate::mock::*;
@@ -18,25 +18,6 @@ use crate::samples::{self, delta, finish};
 fn then_silence(text: &[u8]) -> Response {
     let start = chunked([text]);
     Response { body: start.body.chain(stream::pending()).boxed_local(), ..start }
-}
-
-/// A clock on which no wait ever ends.
-struct Frozen;
-
-#[async_trait(?Send)]
-impl Clock for Frozen {
-    fn now(&self) -> u64 {
-        0
-    }
-    async fn sleep(&self, _: u32) {
-        std::future::pending().await
-    }
-    fn random(&self) -> f64 {
-        0.5
-    }
-    fn local_time(&self) -> String {
-        String::new()
-    }
 }
 
 /// The text and the raw response that are left if the call is dropped when it first waits.

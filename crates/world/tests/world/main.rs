@@ -1,0 +1,4 @@
+//! Origins, bodies and secrets.
+
+mod http;
+mod secrets;
