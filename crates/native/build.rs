@@ -18,6 +18,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 fn main() {
     if let Err(error) = embed() {
         error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+        // Cargo shows what npm and Trunk printed only if the script exits with an error.
+        std::process::exit(1);
     }
 }
 
@@ -85,7 +87,7 @@ fn require_tools(has_packages: bool) -> Result<()> {
     if missing.is_empty() {
         Ok(())
     } else {
-        Err((missing + "In a checkout, `./dev build` gets Rust's tools for you.").into())
+        Err((missing + "In a checkout, `./dev build` gets the target and Trunk.").into())
     }
 }
 
