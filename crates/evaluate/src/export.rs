@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use protocol::evaluate::{Format, Outcome, Results, Verdict};
+use protocol::text::text_of;
 use serde_json::{Value, json};
 
-use crate::assertion::written::as_text;
 use crate::dataset::table;
 
 /// The first variant is the baseline.
@@ -61,8 +61,8 @@ fn json(results: &Results) -> String {
 fn csv(results: &Results) -> String {
     let columns = "case description input variant repeat verdict change reason answer tools turns ms tokens cost";
     let cell = |value: &Value| match value {
-        Value::Array(items) => items.iter().map(as_text).collect::<Vec<_>>().join(" "),
-        other => as_text(other),
+        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(" "),
+        other => text_of(other),
     };
     let rows = records(results).map(|record| columns.split(' ').map(|key| cell(&record[key])).collect());
     table::write(&mut [columns.split(' ').map(String::from).collect()].into_iter().chain(rows))

@@ -1,6 +1,7 @@
 //! Sends traces by OTLP over HTTP.
 
 use percent_encoding::percent_decode_str;
+use protocol::figures::plural;
 use protocol::text::clip;
 use serde_json::Value;
 use world::{Clock, Http, Request};
@@ -48,7 +49,7 @@ impl Collector {
             let which = if sent == 0 { "The traces weren't" } else { "Only some of the traces were" };
             posted.map_err(|why| format!("{which} sent to {origin}. {why}"))?;
         }
-        Ok(format!("Sent {} trace{} to {origin}.", traces.runs, if traces.runs == 1 { "" } else { "s" }))
+        Ok(format!("Sent {} to {origin}.", plural(traces.runs as u64, "trace")))
     }
 
     async fn post(&self, request: Request, http: &dyn Http, clock: &dyn Clock) -> Result<(), String> {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::figures::plural;
 use crate::{Usage, text, unset};
 
 /// How the instructions of a request for a summary begin.
@@ -80,14 +81,13 @@ impl ContextChange {
 
     /// What it did, for people.
     pub fn title(&self) -> String {
-        let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let messages = count(self.older.saturating_sub(self.kept.len()), "message");
+        let messages = plural(self.older.saturating_sub(self.kept.len()) as u64, "message");
         match (self.summary.is_empty(), self.model.is_empty()) {
             _ if self.failure.is_some() => "Summary failed".into(),
             (false, true) => "Summary edited".into(),
             (false, false) => format!("Summarised {messages}"),
             _ if self.cuts.is_empty() => format!("Dropped {messages}"),
-            _ => format!("Shortened {}", count(self.cuts.len(), "result")),
+            _ => format!("Shortened {}", plural(self.cuts.len() as u64, "result")),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Entries, commands and events, and the fold of events into a [`View`]: all that a front end knows.
 
 mod awaited;
+mod call;
 mod command;
 mod context;
 mod entry;
@@ -16,11 +17,13 @@ pub mod remote;
 mod reply;
 mod report;
 mod row;
+pub mod surrogates;
 pub mod text;
 mod totals;
 mod view;
 
 pub use awaited::Awaited;
+pub use call::*;
 pub use command::*;
 pub use context::*;
 pub use entry::*;
@@ -36,6 +39,6 @@ pub use totals::*;
 pub use view::*;
 
 /// Lets serde leave out a field that has its default value.
-fn unset<T: Default + PartialEq>(value: &T) -> bool {
+pub fn unset<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -12,6 +12,15 @@ pub fn clip(text: &str, bytes: usize) -> String {
     if text.len() <= bytes { text.to_owned() } else { format!("{}…", head(text, bytes)) }
 }
 
+/// A string as it is, nothing as empty, and any other value as JSON.
+pub fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
 /// A rough token count. `docs/context.md` compares it with real tokenizers.
 pub fn tokens(text: &str) -> u64 {
     let mut before = b' ';
@@ -124,8 +133,7 @@ pub fn fill(template: &str, values: &Value) -> String {
         match variable.map(|(name, written)| (&values[name], written)) {
             None => {}
             Some((Value::Null, written)) => filled += written,
-            Some((Value::String(text), _)) => filled += text,
-            Some((other, _)) => filled += &other.to_string(),
+            Some((value, _)) => filled += &text_of(value),
         }
     }
     filled

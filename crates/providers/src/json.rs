@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+pub(crate) use protocol::surrogates::{mend, split_half};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -15,15 +16,11 @@ macro_rules! sent {
         #[derive(Default, PartialEq, serde::Serialize)]
         $(#[$outer])*
         struct $name $(<$a>)? {
-            $($(#[$inner])* #[serde(skip_serializing_if = "crate::json::unset")] $field: $type),*
+            $($(#[$inner])* #[serde(skip_serializing_if = "protocol::unset")] $field: $type),*
         }
     )*};
 }
 pub(crate) use sent;
-
-pub(crate) fn unset<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 /// The JSON text of a request's struct, which has no way to fail.
 pub(crate) fn write(value: &impl Serialize) -> String {
@@ -106,36 +103,6 @@ pub(crate) fn unescape(escaped: &str) -> Cow<'_, str> {
         return escaped.into();
     }
     serde_json::from_str::<String>(&["\"", &mend(escaped), "\""].concat()).unwrap_or_default().into()
-}
-
-/// The UTF-16 unit of the `\uXXXX` that starts at `at`.
-fn unit(json: &str, at: usize) -> Option<u16> {
-    u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
-}
-
-/// Replaces each half of a surrogate pair that stands alone, which serde_json refuses, with U+FFFD.
-pub(crate) fn mend(json: &str) -> Cow<'_, str> {
-    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
-    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
-        if at < next {
-            continue;
-        }
-        next = at + 2;
-        match unit(json, at) {
-            Some(0xD800..=0xDBFF) if matches!(unit(json, at + 6), Some(0xDC00..=0xDFFF)) => next = at + 12,
-            Some(0xD800..=0xDFFF) => mended.to_mut().replace_range(at..at + 6, "\\ufffd"),
-            _ => {}
-        }
-    }
-    mended
-}
-
-/// Parts an escaped string from the first half of a surrogate pair, if it ends with one.
-pub(crate) fn split_half(escaped: &str) -> (&str, &str) {
-    let at = escaped.len().saturating_sub(6);
-    let is_escape = || escaped[..at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0;
-    let is_half = matches!(unit(escaped, at), Some(0xD800..=0xDBFF)) && is_escape();
-    escaped.split_at(if is_half { at } else { escaped.len() })
 }
 
 /// Tells whether a growing JSON text has closed its outermost bracket, reading each byte once.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Endpoint;
-use crate::json::unset;
+use protocol::unset;
 
 /// One part of a reply. It has an `item`, a `text` or a `call`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

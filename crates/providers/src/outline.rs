@@ -2,6 +2,7 @@
 //!
 //! The body is walked as free-form JSON: the APIs' shapes overlap, and an imported log may hold anything.
 
+use protocol::text::text_of;
 use protocol::{Role, Seen};
 use serde_json::Value;
 
@@ -41,7 +42,7 @@ fn add_message(seen: &mut Vec<Seen>, message: &Value) {
 fn add_block(seen: &mut Vec<Seen>, role: Role, block: &Value) {
     let mut result = |text| seen.push(Seen { role: Role::Result, text });
     let call =
-        |call: &Value| format!("{} {}", plain(&call["name"]), plain(first(call, &["arguments", "input", "args"])));
+        |call: &Value| format!("{} {}", text_of(&call["name"]), text_of(first(call, &["arguments", "input", "args"])));
     match block["type"].as_str() {
         Some("tool_result" | "function_call_output") => result(text(first(block, &["content", "output"]))),
         Some("tool_use" | "function_call") => add(seen, role, call(block)),
@@ -50,7 +51,7 @@ fn add_block(seen: &mut Vec<Seen>, role: Role, block: &Value) {
         _ if block["functionResponse"].is_object() => {
             let (response, images) = (&block["functionResponse"]["response"], &block["functionResponse"]["parts"]);
             let said = response.get("output").or(response.get("error")).unwrap_or(response);
-            result(lines([plain(said), text(images)].into_iter()));
+            result(lines([text_of(said), text(images)].into_iter()));
         }
         _ => add(seen, role, text(block)),
     }
@@ -70,7 +71,12 @@ fn add(seen: &mut Vec<Seen>, role: Role, text: String) {
 fn tool(tool: &Value) -> String {
     let tool = tool.get("function").unwrap_or(tool);
     let schema = first(tool, &["parameters", "input_schema", "parametersJsonSchema"]);
-    format!("{}: {} {}", plain(&tool["name"]), plain(&tool["description"]).replace(['\r', '\n'], " "), plain(schema))
+    format!(
+        "{}: {} {}",
+        text_of(&tool["name"]),
+        text_of(&tool["description"]).replace(['\r', '\n'], " "),
+        text_of(schema)
+    )
 }
 
 /// The readable part of a string, a block or a list of blocks.
@@ -79,20 +85,12 @@ fn text(content: &Value) -> String {
         Value::String(text) => text.clone(),
         _ if !first(block, &["image_url", "source", "inlineData"]).is_null() => "[image]".into(),
         _ if block["thought"] == true => String::new(),
-        _ => plain(&block["text"]),
+        _ => text_of(&block["text"]),
     }))
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> String {
     lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
-}
-
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
 }
 
 fn first<'a>(object: &'a Value, keys: &[&str]) -> &'a Value {

@@ -47,7 +47,7 @@ pub(crate) struct Output<'a, 'b> {
 impl<'a, 'b> Output<'a, 'b> {
     pub fn new(draft: &'a mut Draft<'b>, endpoint: &'a Endpoint, price: Option<Price>) -> Self {
         // A free model costs nothing, whether or not its counts arrive.
-        draft.cost = price.filter(json::unset).map(|_| 0.0);
+        draft.cost = price.filter(protocol::unset).map(|_| 0.0);
         let halves = vec![String::new(); 2];
         Self {
             draft,

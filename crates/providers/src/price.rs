@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use world::Modules;
 
-use crate::json::unset;
 use crate::{Endpoint, local};
+use protocol::unset;
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -5,12 +5,12 @@ pub mod written;
 
 use protocol::evaluate::Outcome;
 use protocol::figures::{dollars, duration};
-use protocol::text::{clip, json_values};
+use protocol::text::{clip, json_values, text_of};
 use regex_lite::Regex;
 use schema::Schema;
 use serde_json::Value;
 use world::Modules;
-use written::{as_text, items};
+use written::items;
 
 use crate::case::Variables;
 
@@ -55,7 +55,7 @@ impl Assertion {
 
 impl Test {
     async fn read(kind: &str, whole: &Value, variables: &Variables, modules: &dyn Modules) -> Result<Self, String> {
-        let written = as_text(&whole["value"]);
+        let written = text_of(&whole["value"]);
         let mut keys = whole.as_object().into_iter().flat_map(|members| members.keys());
         if ["javascript", "python", "ruby", "fn", "eval", "file"].contains(&kind) || written.starts_with("file://") {
             return Err("Unsupported: an assertion can't run code or read a file.".into());
@@ -70,7 +70,7 @@ impl Test {
             let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
             number.ok_or_else(|| format!("Malformed: `{kind}` needs a number, as in {kind}(1)."))
         };
-        let threshold = whole.get("threshold").map(|threshold| number(&as_text(threshold))).transpose()?;
+        let threshold = whole.get("threshold").map(|threshold| number(&text_of(threshold))).transpose()?;
         let missing = || format!("Malformed: `{kind}` needs a value, as in {kind}:text.");
         let text = || Some(variables.fill(&written)).filter(|text| !text.is_empty()).ok_or_else(missing);
         let limit = || threshold.map_or_else(|| number(&variables.fill(&written)), Ok);

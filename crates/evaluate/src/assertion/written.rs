@@ -1,5 +1,6 @@
 //! An assertion as it is written: a cell `[not-]type[(threshold)][:value]`, or a mapping.
 
+use protocol::text::text_of;
 use serde_json::{Value, json};
 
 /// A cell that holds a mapping, for what the short form can't say.
@@ -47,34 +48,26 @@ pub fn from_cell(cell: &str) -> Value {
 
 /// The cell for a mapping, in the short form if that reads back the same.
 pub fn to_cell(whole: &Value) -> String {
-    let Some(mut members) = whole.as_object().cloned() else { return as_text(whole) };
+    let Some(mut members) = whole.as_object().cloned() else { return text_of(whole) };
     // The evaluation has one grader, and no metrics by name.
     members.retain(|key, value| !value.is_null() && !["metric", "provider"].contains(&key.as_str()));
     let long = format!("{WHOLE}{}", Value::from(members.clone()));
-    let mut short = as_text(&whole["type"]);
+    let mut short = text_of(&whole["type"]);
     if whole["value"].is_array() && TAKE_TEXT.contains(&short.trim_start_matches("not-")) {
         return long;
     }
     short.extend(members.get("threshold").map(|threshold| format!("({threshold})")));
     if let Some(value) = members.get_mut("value") {
-        *value = as_text(value).into();
-        short += &format!(":{}", as_text(value));
+        *value = text_of(value).into();
+        short += &format!(":{}", text_of(value));
     }
     if from_cell(&short) == Value::from(members) { short } else { long }
-}
-
-pub fn as_text(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
 }
 
 /// The items of a JSON list, or of text with commas, perhaps in brackets. Double quotes keep a comma within an item.
 pub fn items(text: &str) -> Vec<String> {
     if let Ok(Value::Array(items)) = serde_json::from_str(text) {
-        return items.iter().map(as_text).collect();
+        return items.iter().map(text_of).collect();
     }
     let inner = text.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
     let text = inner.filter(|it| it.contains(',') && !it.contains(']')).unwrap_or(text);

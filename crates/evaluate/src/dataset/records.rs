@@ -1,10 +1,11 @@
 //! Cases as mappings: `{description, vars, assert}`, or flat like the rows of a table.
 
 use protocol::evaluate::{DESCRIPTION, Dataset, EXPECTED, INPUT};
+use protocol::text::text_of;
 use serde_json::Value;
 
 use super::{PREFIX, SUFFIX, THRESHOLD, check_size, column};
-use crate::assertion::written::{as_text, to_cell};
+use crate::assertion::written::to_cell;
 
 #[derive(Clone, Default)]
 struct Row {
@@ -95,9 +96,9 @@ impl Row {
         let name = column(name)?;
         match value {
             Value::Array(all) if name.starts_with(EXPECTED) => self.assertions.extend(all.iter().map(to_cell)),
-            _ if name.starts_with(EXPECTED) => self.assertions.push(as_text(value)),
+            _ if name.starts_with(EXPECTED) => self.assertions.push(text_of(value)),
             Value::Array(_) if name == INPUT => return Err("`input` is a list. Give each message a case.".into()),
-            _ => self.cells.push((name, as_text(value))),
+            _ => self.cells.push((name, text_of(value))),
         }
         Ok(())
     }

@@ -67,10 +67,7 @@ impl Loaded {
 
     /// Contacts nothing.
     pub async fn build(info: AgentInfo, env: &Rc<Env>) -> Result<Self, Mistake> {
-        let (mut file, world) = (AgentFile::read(&info.file)?, &env.world);
-        if protocol::protocol_of(&info.file) == "json" {
-            file.protocol = Protocol::Json;
-        }
+        let (file, world) = (AgentFile::read(&info.file)?, &env.world);
         let parts = world.extras.needed_by(&info.file)?.map(|factory| factory.parts(&info, env)).transpose()?;
         let endpoint = model::endpoint(&file.model).map_err(|mistake| mistake.under("/model"))?;
         let (model, remote) = connect(&file.model, &endpoint, &file.script, env)?;

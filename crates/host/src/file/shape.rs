@@ -110,7 +110,8 @@ impl AgentFile {
                 typed::to_seconds(&mut file, &format!("/tools/{tool}/mocks/{case}/delay"))?;
             }
         }
-        typed::read(&file)
+        let file: Self = typed::read(&file)?;
+        Ok(if protocol::protocol_of(json) == "json" { Self { protocol: Protocol::Json, ..file } } else { file })
     }
 }
 

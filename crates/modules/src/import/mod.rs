@@ -5,9 +5,7 @@ mod openai;
 mod pi;
 mod tree;
 
-use std::borrow::Cow;
-
-use protocol::text::clip;
+use protocol::text::{clip, text_of};
 use protocol::{Body, Input, Observation, Plan, Recall};
 use serde_json::{Value, json};
 
@@ -44,7 +42,7 @@ pub fn call(input: &Value) -> Result<Value, String> {
     if text.len() > LARGEST_TEXT {
         return Err("The file is over the limit of 64 MB. Split it up.".into());
     }
-    let text = whole_surrogates(text.trim_start_matches('\u{feff}'));
+    let text = protocol::surrogates::mend(text.trim_start_matches('\u{feff}'));
     let (nodes, name) = if pi::is_file(&text) { pi::read(&text)? } else { (openai::read(&text)?, None) };
     let entries = tree::entries(nodes)?;
     let said = entries.iter().filter_map(|entry| match &entry.body {
@@ -60,28 +58,4 @@ fn chain(nodes: &mut Vec<Node>, mut parent: Option<usize>, at: u64, messages: Ve
     for message in messages {
         nodes.push(Node { parent: parent.replace(nodes.len()), at, message });
     }
-}
-
-/// A string as it is, nothing as empty, and any other value as JSON.
-fn text_of(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
-}
-
-/// JavaScript writes half a surrogate pair where it cut a string, and serde_json refuses that. Each becomes U+FFFD.
-fn whole_surrogates(json: &str) -> Cow<'_, str> {
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut whole, mut next) = (Cow::Borrowed(json), 0);
-    for (at, _) in json.match_indices('\\') {
-        match unit(at) {
-            _ if at < next => {}
-            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => next = at + 12,
-            Some(0xD800..=0xDFFF) => whole.to_mut().replace_range(at..at + 6, "\\ufffd"),
-            _ => next = at + 2,
-        }
-    }
-    whole
 }
