@@ -1,5 +1,7 @@
 //! Small parts that several panes use.
 
+mod focus;
+
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use protocol::text::head;
@@ -20,8 +22,14 @@ pub fn button(label: impl Into<String>, class: &'static str, action: impl Fn() +
 }
 
 fn boxed_button(label: String, class: &'static str, action: Box<dyn Fn()>) -> AnyView {
-    view! { <button type="button" part="button" class=class on:click=move |_| action()>{say(&label)}</button> }
-        .into_any()
+    let press = move |event: web_sys::MouseEvent| {
+        // A press by key counts no clicks.
+        if event.detail() == 0 {
+            focus::pass_on(event_target(&event));
+        }
+        action();
+    };
+    view! { <button type="button" part="button" class=class on:click=press>{say(&label)}</button> }.into_any()
 }
 
 /// A paragraph in one of the styles `dim`, `bad` or `warn`.
@@ -75,8 +83,14 @@ fn show(answer: Answer, draw: Draw) -> AnyView {
     })
 }
 
+/// The `tabindex` of a box that may have to scroll to show `text`, so that the keyboard can scroll it.
+pub fn scroll_stop(text: &str) -> Option<&'static str> {
+    (text.len() > 150 || text.lines().count() > 4).then_some("0")
+}
+
 /// Text as it is, a page at a time.
 pub fn long_text(class: &'static str, text: String) -> AnyView {
+    let stop = scroll_stop(&text);
     let (total, text, pages) = (text.len(), StoredValue::new(text), RwSignal::new(1));
     let page = move |index: usize| {
         text.with_value(|text| head(text, (index + 1) * PAGE_BYTES)[head(text, index * PAGE_BYTES).len()..].to_owned())
@@ -89,7 +103,9 @@ pub fn long_text(class: &'static str, text: String) -> AnyView {
         ])],
     });
     view! {
-        <div class=format!("text {class}")><For each=move || 0..pages.get() key=|index| *index children=page /></div>
+        <div class=format!("text {class}") tabindex=stop>
+            <For each=move || 0..pages.get() key=|index| *index children=page />
+        </div>
         {more}
     }
     .into_any()

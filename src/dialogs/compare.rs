@@ -5,7 +5,7 @@ use protocol::{Compared, Comparison, Query, Side, Stored, Totals};
 
 use crate::format;
 use crate::session::session;
-use crate::widgets::{asked, button, line, live, select};
+use crate::widgets::{asked, button, card, line, live, scroll_stop, select};
 
 /// How many steps a click adds.
 const PAGE: usize = 20;
@@ -77,10 +77,7 @@ fn side(step: &Option<Compared>) -> AnyView {
         true => view! { <mark>{text.clone()}</mark> }.into_any(),
         false => text.clone().into_any(),
     };
-    crate::widgets::card(
-        "",
-        title,
-        "",
-        view! { <div class="text code short">{pieces.iter().map(piece).collect_view()}</div> }.into_any(),
-    )
+    let stop = scroll_stop(&pieces.iter().map(|(text, _)| text.as_str()).collect::<String>());
+    let text = view! { <div class="text code short" tabindex=stop>{pieces.iter().map(piece).collect_view()}</div> };
+    card("", title, "", text.into_any())
 }

@@ -79,6 +79,11 @@ fn item(stored: &Stored, changed: Trigger) -> AnyView {
         session.act(Command::Rename(id.get_value(), title.get_untracked()));
         changed.notify();
     };
+    let enter = move |event: web_sys::KeyboardEvent| {
+        if event.key() == "Enter" && !event.is_composing() {
+            rename();
+        }
+    };
     let delete = move || {
         session.act(Command::Delete(id.get_value()));
         if current {
@@ -93,7 +98,7 @@ fn item(stored: &Stored, changed: Trigger) -> AnyView {
             vec![row(vec![to("Rename", Mode::Renaming), export, to("Delete", Mode::Deleting)])]
         }
         Mode::Renaming => vec![
-            input("Title", "text", title),
+            view! { <div class="grow" on:keydown=enter>{input("Title", "text", title)}</div> }.into_any(),
             row(vec![button("Save", "small go", rename), to("Cancel", Mode::Listed)]),
         ],
         Mode::Deleting => {
