@@ -10,8 +10,9 @@ use crate::widgets::{card, line};
 /// A colour's class, and a size.
 pub type Piece = (&'static str, f64);
 
+/// The space keeps its last word apart from the next text, for a screen reader or voice control.
 pub fn text(class: &'static str, text: impl Into<String>) -> AnyView {
-    view! { <span class=class>{text.into()}</span> }.into_any()
+    view! { <span class=class>{text.into() + " "}</span> }.into_any()
 }
 
 pub fn group(class: &'static str, children: Vec<AnyView>) -> AnyView {

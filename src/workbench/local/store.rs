@@ -54,7 +54,7 @@ impl Store {
         let read = async {
             let files = files().await.map_err(|_| "This part couldn't be loaded. Check the connection, and reload.")?;
             files.require_engine().map_err(
-                |_| "This browser lacks the 64-bit WebAssembly that a local model needs. Use a recent Chrome or Edge.",
+                |_| "This browser lacks the 64-bit WebAssembly that a local model needs. Use a recent Chrome or Firefox.",
             )?;
             let models = files.models().await.map_err(|_| {
                 "This page can't store a model. It needs HTTPS or localhost, and a window that may store site data."
