@@ -105,9 +105,12 @@ describe("in Firefox", { skip }, () => {
     await shot("evaluate");
   });
 
-  test("a lesson on a static site is passed at phone size", async (t) => {
+  test("a lesson on a static site is passed offline, at phone size", async (t) => {
     const site = await fileHost(t, await exported());
-    const { page, click, type, see, shot } = await open(t, `${site.url}/learn/the-loop`, { width: 390, height: 800 });
+    const { page, click, type, see, shot } = await open(t, `${site.url}/learn/`, { width: 390, height: 800 });
+    await see("The lessons now work offline");
+    site.stop();
+    await page.goto(`${site.url}/learn/the-loop`);
     const move = async (name) => {
       await click(name);
       await page.waitForSelector("#step[aria-disabled=false]");
