@@ -2,6 +2,7 @@
 
 mod access;
 mod agent_file;
+mod cbor;
 mod chat;
 mod cli;
 mod export;
@@ -72,13 +73,25 @@ type Outcome = Result<bool, String>;
 async fn main() -> ExitCode {
     let Arguments { command, serve, logs } = Arguments::parse();
     logs.start();
-    let outcome = match command.unwrap_or(Command::Serve { dir: None, options: serve }) {
+    let command = command.unwrap_or(Command::Serve { dir: None, options: serve });
+    match tokio::task::LocalSet::new().run_until(carry_out(command)).await {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(message) => {
+            terminal::note(&format!("error: {message}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+async fn carry_out(command: Command) -> Outcome {
+    match command {
         Command::Serve { dir, options } => server::serve(dir, options).await,
-        Command::Run(run) => tokio::task::LocalSet::new().run_until(run.run()).await,
-        Command::Export(export) => tokio::task::LocalSet::new().run_until(export.run()).await,
-        Command::Check(check) => tokio::task::LocalSet::new().run_until(check.run()).await,
-        Command::Eval(eval) => tokio::task::LocalSet::new().run_until(eval.run()).await,
-        Command::Chat(chat) => tokio::task::LocalSet::new().run_until(chat.run()).await,
+        Command::Run(run) => run.run().await,
+        Command::Export(export) => export.run().await,
+        Command::Check(check) => check.run().await,
+        Command::Eval(eval) => eval.run().await,
+        Command::Chat(chat) => chat.run().await,
         Command::Replay(replay) => replay.run().await,
         Command::Init(init) => init.run(),
         Command::Schema => terminal::result(&cli::starter::schema()).map(|()| true),
@@ -88,13 +101,5 @@ async fn main() -> ExitCode {
             terminal::result(&String::from_utf8_lossy(&script)).map(|()| true)
         }
         Command::Trace(trace) => trace.run().await,
-    };
-    match outcome {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(message) => {
-            terminal::note(&format!("error: {message}"));
-            ExitCode::from(2)
-        }
     }
 }

@@ -7,14 +7,15 @@ use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use futures::{FutureExt, SinkExt, StreamExt};
 use protocol::remote::{Frame, Hello, VERSION};
 use protocol::{Command, Event};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
+
+use crate::cbor::{decode, encode};
+use crate::server::secret;
 
 /// The server pings three times as often.
 const SILENCE: Duration = Duration::from_secs(60);
@@ -23,19 +24,6 @@ const UNSENT: &str = "There was no connection to the server, so that wasn't sent
 const BROKE: &str = "The connection to the server broke, so that may not have been carried out. Check, and try again.";
 
 type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
-
-pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    ciborium::into_writer(value, &mut bytes).expect("frames are plain data");
-    bytes
-}
-
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    ciborium::from_reader(bytes).map_err(|error| match error {
-        ciborium::de::Error::Semantic(_, why) => why,
-        _ => "it isn't CBOR, or is nested too deeply".into(),
-    })
-}
 
 /// Connects to `url`, such as `ws://127.0.0.1:7777/api/agents/NAME/ws`; `http` stands for `ws`. With no token it is a
 /// visitor, whose conversations last as long as the connection's two ends are kept.
@@ -48,9 +36,7 @@ pub async fn connect(
 ) -> Result<(UnboundedSender<Command>, UnboundedReceiver<Event>), String> {
     crate::net::choose_cryptography();
     let url = url.strip_prefix("http").map_or(url.into(), |rest| format!("ws{rest}"));
-    let mut key = [0; 16];
-    getrandom::getrandom(&mut key).map_err(|error| error.to_string())?;
-    let hello = Hello { version: VERSION, visitor: Some(format!("{key:02x?}")), ..Hello::default() };
+    let hello = Hello { version: VERSION, visitor: Some(secret::random()), ..Hello::default() };
     let ((sender, commands), (events, receiver)) = (unbounded(), unbounded());
     let (settings, undone, unanswered) = Default::default();
     let client = Client { url, token: token.map(String::from), hello, commands, events, settings, undone, unanswered };
@@ -202,6 +188,7 @@ impl Client {
 mod tests {
     use protocol::Query;
     use protocol::remote::Cursor;
+    use serde::de::DeserializeOwned;
     use tokio::net::TcpListener;
 
     use super::*;
@@ -240,18 +227,5 @@ mod tests {
         let (broke, unanswered) = (Event::Problem(BROKE.into()), Event::Answer(7, Err(BROKE.into())));
         let expected = [Event::TurnStart(1), broke.clone(), unanswered, broke, Event::Problem("No.".into())];
         assert_eq!(events.collect::<Vec<_>>().await, expected);
-    }
-
-    #[test]
-    fn damaged_frames_are_errors() {
-        let mut random = fastrand::Rng::with_seed(3);
-        let whole = encode(&Command::Key(serde_json::json!({"name": [1.5, null]}), "key".into()));
-        for _ in 0..5000 {
-            let mut bytes = whole.clone();
-            bytes[random.usize(..whole.len())] = random.u8(..);
-            let _ = decode::<Command>(&bytes);
-            assert!(decode::<Command>(&whole[..random.usize(..whole.len())]).is_err());
-        }
-        assert!(decode::<serde_json::Value>(&[0x81; 100_000]).is_err());
     }
 }

@@ -4,4 +4,4 @@ mod machine;
 mod net;
 
 pub use machine::Machine;
-pub use net::{Network, Relayed, is_loopback, send, split_origin};
+pub use net::{Network, Relayed, cause, is_loopback, send, split_origin};

@@ -134,7 +134,8 @@ fn relayed_headers(headers: &HeaderMap, scrubber: &Scrubber) -> Vec<(String, Str
     kept.map(|(name, value)| (name.to_string(), scrubber.text(&String::from_utf8_lossy(value.as_bytes())))).collect()
 }
 
-fn cause(error: &(dyn Error + 'static)) -> String {
+/// The innermost reason for `error`, which is the one that people can act on.
+pub fn cause(error: &(dyn Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
 }
 

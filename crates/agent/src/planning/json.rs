@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use protocol::text::{json_values, plain, resolve};
+use protocol::text::{json_values, plain, resolve, text_of};
 use protocol::{Observation, Plan};
 use serde_json::{Map, Value, json};
 
@@ -106,11 +106,7 @@ fn parse(text: &str, tools: &[Rc<ToolSpec>]) -> Result<Reading, String> {
 
 fn reading(action: &str, plan: &Value, end: usize, tools: &[Rc<ToolSpec>]) -> Result<Reading, String> {
     let thought = plan["thought"].as_str().unwrap_or_default().to_owned();
-    let input = match &plan["action_input"] {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
+    let input = text_of(&plan["action_input"]);
     let is_tool = resolve(action, tools, |tool| &tool.name).is_some();
     if !is_tool && ["finalanswer", "answer", "finish", "final", "respond"].contains(&plain(action).as_str()) {
         if input.is_empty() {

@@ -11,6 +11,7 @@ mod trace;
 use std::path::PathBuf;
 
 pub use eval::Eval;
+use protocol::figures::plural;
 use protocol::{Query, Start};
 pub use run::Run;
 use serde_json::{Value, json};
@@ -47,7 +48,7 @@ impl Check {
             terminal::result(&json!({"tools": tools}).to_string())?;
             return Ok(true);
         }
-        let mut text = format!("{} is valid, and has {}.", self.agent.display(), count(tools.len(), "tool"));
+        let mut text = format!("{} is valid, and has {}.", self.agent.display(), plural(tools.len() as u64, "tool"));
         for tool in &tools {
             let field = |name| tool[name].as_str().unwrap_or_default();
             let parameters = tool["parameters"]["properties"].as_object().into_iter().flat_map(|all| all.keys());
@@ -77,15 +78,11 @@ impl Replay {
         let replayed = host::replay(&store::read(&self.file)?, agent, machine::offline()).await;
         let replayed = replayed.map_err(|why| format!("{}: {why}", self.file.display()))?;
         if replayed.unrecorded > 0 {
-            let calls = count(replayed.unrecorded, "model call");
+            let calls = plural(replayed.unrecorded as u64, "model call");
             terminal::note(&format!("warning: Not checked, as the recording is missing or damaged: {calls}."));
         }
-        let same = format!("Replayed {} with no difference.", count(replayed.steps, "step"));
+        let same = format!("Replayed {} with no difference.", plural(replayed.steps as u64, "step"));
         terminal::result(replayed.difference.as_ref().unwrap_or(&same))?;
         Ok(replayed.difference.is_none())
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -15,7 +15,7 @@ mod rooms;
 mod routes;
 mod runs;
 mod save;
-mod secret;
+pub mod secret;
 mod start;
 mod token;
 

@@ -10,7 +10,8 @@ use futures::{StreamExt, stream};
 use loopscope_providers::{Api, Endpoint, Settings, connect};
 use protocol::{Delta, Exchange, Failure, Observation, Reply, Stop};
 use serde_json::{Value, json};
-use world::{Clock, Http, HttpError, Request, Response};
+pub use world::still::Hasty;
+use world::{Http, HttpError, Request, Response};
 
 pub const APIS: [Api; 4] = [Api::OpenaiChat, Api::OpenaiResponses, Api::Anthropic, Api::Gemini];
 
@@ -35,22 +36,6 @@ impl Http for Service {
             return std::future::pending().await;
         }
         self.answers.borrow_mut().remove(0)
-    }
-}
-
-pub struct Hasty;
-
-#[async_trait(?Send)]
-impl Clock for Hasty {
-    fn now(&self) -> u64 {
-        0
-    }
-    async fn sleep(&self, _: u32) {}
-    fn random(&self) -> f64 {
-        0.5
-    }
-    fn local_time(&self) -> String {
-        String::new()
     }
 }
 

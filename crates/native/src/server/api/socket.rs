@@ -15,7 +15,7 @@ use protocol::remote::{Frame, Hello, SUBPROTOCOL, VERSION};
 use tokio::time::timeout;
 
 use super::session::Session;
-use crate::remote::{decode, encode};
+use crate::cbor::{decode, encode};
 use crate::server::Refusal;
 use crate::server::caller::{Caller, bad};
 

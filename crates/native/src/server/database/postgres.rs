@@ -4,6 +4,7 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use deadpool_postgres::{Manager, Pool, Transaction};
+use system::cause;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{AsyncMessage, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -157,10 +158,6 @@ fn is_passing(error: &(dyn Error + 'static)) -> bool {
         Some(refusal) => ["08", "40", "533", "57P"].iter().any(|class| refusal.code().code().starts_with(class)),
         None => error.source().is_none_or(is_passing),
     }
-}
-
-fn cause(error: &(dyn Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), cause)
 }
 
 fn trouble(error: &(dyn Error + 'static)) -> Trouble {
