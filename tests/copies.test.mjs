@@ -90,23 +90,6 @@ describe("two copies", { skip, concurrency: 3 }, () => {
     assert.equal((await b.chat({ input: "two", conversation: leaving.id() })).answer, "Heard: one | two");
   });
 
-  test("a conversation's first write isn't made if none of the conversation could be stored", async (t) => {
-    const agent = ({ url }) => ({ tools: [{ name: "save", description: "Save.", confirm: false, http: { method: "POST", url: `${url}/save` } }] });
-    const { service, database, a } = await pair(t, cluster, { agent });
-    // It fails only once the call is waiting for it, since an earlier failure would just close the conversation.
-    const refuse = "BEGIN WHILE NOT EXISTS (SELECT FROM loopscope.due) LOOP PERFORM pg_sleep(0.02); END LOOP; RAISE 'The disk is full.'; END";
-    await cluster.sql(database, `CREATE TABLE loopscope.due (); CREATE FUNCTION loopscope.refuse() RETURNS trigger LANGUAGE plpgsql AS $$${refuse}$$;
-      CREATE TRIGGER refuse BEFORE INSERT ON loopscope.lines FOR EACH ROW EXECUTE FUNCTION loopscope.refuse()`);
-    const client = await (await a.connect()).begin("call save");
-    await client.waitFor(() => client.bodies("call_start").length);
-    await cluster.sql(database, "INSERT INTO loopscope.due DEFAULT VALUES");
-    await client.closed;
-    await until(async () => (await a.health()).open === 0);
-    await cluster.sql(database, "DROP TRIGGER refuse ON loopscope.lines");
-    assert.equal((await a.chat({ input: "call save" })).status, 200);
-    assert.equal(service.to("/save").length, 1);
-  });
-
   test("an idle copy sweeps old conversations away, and recent ones stay", async (t) => {
     const [{ dir }, database] = await Promise.all([fixture(t), cluster.database()]);
     const first = await copy(t, { dir, database });

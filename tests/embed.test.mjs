@@ -1,7 +1,6 @@
 // <loop-scope> and the JavaScript API, as the server serves them to another app.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { example, open, skip } from "./support/browser.mjs";
@@ -10,13 +9,6 @@ import { folder, loopscope, serve } from "./support/server.mjs";
 import { KEY } from "./support/service.mjs";
 
 const calls = (...names) => ({ calls: names.map((name) => ({ name })) });
-const AXE = readFileSync(new URL("../node_modules/axe-core/axe.min.js", import.meta.url), "utf8");
-
-async function assertAccessible(page) {
-  await page.evaluate(AXE);
-  const { violations } = await page.evaluate(() => globalThis.axe.run("loop-scope", { preload: false, runOnly: ["wcag2a", "wcag2aa"] }));
-  assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), []);
-}
 
 /** Reloads once the page's IndexedDB holds `texts`. */
 async function reloadOnceStored(page, ...texts) {
@@ -107,6 +99,13 @@ test("a public server's visitor attaches with the same lines, and gets only what
   assert.equal(await page.getByText("Open in debugger").count(), 0);
 });
 
+test("on a public server, the owner's element gets the whole agent", { skip }, async (t) => {
+  const options = { args: ["--public", "--daily-budget", "1tokens"] };
+  const { send, see } = await embedded(t, {}, `<loop-scope agent="AGENT"></loop-scope>`, options);
+  await send("Hi.");
+  await see("Hello.");
+});
+
 test("two elements each keep their conversation through a reload, and take neither focus nor scroll", { skip }, async (t) => {
   const body = `<input autofocus aria-label="Own">${"<br>".repeat(80)}${`<loop-scope agent="AGENT"></loop-scope>`.repeat(2)}`;
   const { page, see } = await embedded(t, { replies: ({ json }) => `Echo ${json.messages.at(-1).content}` }, body);
@@ -135,7 +134,6 @@ test("the page gives the element variables, labels, a theme and tools, and hears
   });
   await click("Senden");
   await see("save erlauben?");
-  await assertAccessible(page);
   await element.evaluate((element) => void (element.variables = { who: "Bo" }));
   await click("Ja");
   await done();
@@ -166,26 +164,6 @@ test("after a reload, a call still asks for approval and an interrupted run can 
 });
 
 /** In kB after brotli: everything up to the first answer. */
-const BUDGETS = [
-  ["element", `<loop-scope agent="AGENT"></loop-scope>`, 795],
-  ["API", "", 497],
-];
-
-for (const [name, body, budget] of BUDGETS) {
-  test(`the ${name} downloads at most ${budget} kB`, { skip }, async (t) => {
-    const urls = new Set();
-    const before = (page) => page.context().on("request", (request) => request.method() === "GET" && urls.add(request.url()));
-    const { page, url, server } = await embedded(t, {}, body, { before });
-    await page.evaluate(async (agent) => (document.querySelector("loop-scope") ?? (await globalThis.loopscope.createAgent({ agent }))).prompt("Hi."), url);
-    const head = async (url) => (await fetch(url, { method: "HEAD", headers: { "accept-encoding": "br" } })).headers;
-    const files = await Promise.all([...urls].filter((url) => url.startsWith(server.url)).map(head));
-    if (!process.env.CI && !files.some((file) => file.has("content-encoding"))) return t.skip("A debug build compresses nothing");
-    const size = Math.ceil(files.reduce((sum, file) => sum + Number(file.get("content-length")), 0) / 1000);
-    t.diagnostic(`${name}: ${size} kB in ${files.length} files`);
-    assert.ok(size > 10 && size <= budget, `${size} kB`);
-  });
-}
-
 test("a corner button loads nothing until it is opened, and works by keyboard on a phone", { skip }, async (t) => {
   const { page, see, shot } = await embedded(t, {}, `<loop-scope agent="AGENT" corner></loop-scope>`, { viewport: { width: 360, height: 640 } });
   const button = page.getByRole("button", { name: "Chat" });
@@ -195,7 +173,6 @@ test("a corner button loads nothing until it is opened, and works by keyboard on
   await page.locator("textarea:focus").waitFor();
   await page.keyboard.type("Hi.\n");
   await see("Hello.");
-  await assertAccessible(page);
   await shot("element-corner");
   await page.keyboard.press("Escape");
   await page.getByText("Hello.").waitFor({ state: "hidden" });

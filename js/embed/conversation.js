@@ -65,7 +65,7 @@ export class Conversation {
     this.channel.attach(platform.startWorker(remote), this.#receive);
     this.channel.post({ ...site.setup, page: true, forget });
     const file = recording ? new URL(recording, platform.base()) : site.file;
-    if (!remote?.search) this.#source = file ? await read(platform, file) : JSON.stringify(agent);
+    if (!remote?.search) this.#source = file ? await read(platform, file, recording ? undefined : site.init) : JSON.stringify(agent);
     return site;
   }
 

@@ -19,8 +19,7 @@ export async function findSite(platform, { agent, server, token, backend, remote
 
   /** @type {(base: string, token?: string) => Promise<Record<string, unknown> | undefined>} */
   const ask = (base, token) => {
-    const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-    return (async () => (await platform.fetch(new URL("site.json", base), { headers })).json())().catch(() => {});
+    return (async () => (await platform.fetch(new URL("site.json", base), token ? bearer(token) : undefined)).json())().catch(() => {});
   };
   let [base, about, playground] = ["", /** @type {Record<string, unknown>} */ ({}), ""];
   for (const guess of new Set(guesses)) {
@@ -53,9 +52,14 @@ export async function findSite(platform, { agent, server, token, backend, remote
     remote: attaches ? new URL(isServed ? `remote.js?agent=${name}` : "remote.js", base) : undefined,
     /** The server's JSON needs no YAML reader, and holds the files that the agent names. */
     file: isServed ? new URL(`agents/${name}.json`, base) : url,
+    /** Without the token, a public server gives only the file's card. */
+    init: isServed && proof ? bearer(proof) : undefined,
     setup: { server: base, token: proof, backend: Boolean(origin), origin: origin ? origin.replace(/\/$/, "") : null },
   };
 }
+
+/** @param {string} token */
+const bearer = (token) => ({ headers: { authorization: `Bearer ${token}` } });
 
 const ALLOW = "Check that it runs, and for a page on another origin, that `--allow-origin` names that origin.";
 
@@ -63,9 +67,10 @@ const ALLOW = "Check that it runs, and for a page on another origin, that `--all
  * The text at `url`.
  * @param {Platform} platform
  * @param {URL} url
+ * @param {RequestInit} [init]
  */
-export async function read(platform, url) {
-  const response = await platform.fetch(url).catch((cause) => {
+export async function read(platform, url, init) {
+  const response = await platform.fetch(url, init).catch((cause) => {
     throw new Error(`Couldn't load ${url}. ${url.protocol === "file:" ? cause.message : `Its server didn't answer. ${ALLOW}`}`, { cause });
   });
   if (!response.ok) {

@@ -1,3 +1,6 @@
+use std::rc::Rc;
+
+use loopscope_host::World;
 use protocol::*;
 use serde_json::json;
 
@@ -77,6 +80,41 @@ fn a_full_store_is_said_at_once_and_the_export_is_whole() {
     assert_eq!(rig.try_ask::<()>(Query::Flush), Err("The disk is full.".into()));
     assert_eq!(rig.shown.unstored.len(), 1);
     rig.replays();
+}
+
+/// A server's database that is away.
+struct Away;
+
+#[async_trait::async_trait(?Send)]
+impl world::Store for Away {
+    fn is_required(&self) -> bool {
+        true
+    }
+    async fn append(&self, _: &str, _: u64, _: world::Lines) -> Result<u64, String> {
+        Err("It is away.".into())
+    }
+    async fn entries(&self, _: &str) -> Result<Option<(String, u64)>, String> {
+        Err("It is away.".into())
+    }
+    async fn wires(&self, _: &str) -> Result<String, String> {
+        Err("It is away.".into())
+    }
+    async fn list(&self) -> Result<Vec<(String, String, Option<String>)>, String> {
+        Err("It is away.".into())
+    }
+    async fn rename(&self, _: &str, _: &str) -> Result<(), String> {
+        Err("It is away.".into())
+    }
+    async fn delete(&self, _: &str) -> Result<(), String> {
+        Err("It is away.".into())
+    }
+}
+
+#[test]
+fn where_the_store_is_required_not_even_a_first_write_is_made_without_it() {
+    let mut rig = Rig::with(Rc::default(), |world| World { store: Some(Rc::new(Away)), ..world });
+    rig.run(Command::New(Start::of(ORDERS))).say("Cancel order SF125.").allow();
+    assert_eq!(rig.result(0, 0).fault, Some(Fault::Blocked));
 }
 
 #[test]
