@@ -108,6 +108,7 @@ describe("axe finds nothing serious, wide or on a phone, light or dark", { skip 
     await click("Presenter view");
     await check("Not passed");
     await page.getByRole("link", { name: "Learn", exact: true }).click();
+    await see("Learn how an agent works");
     await page.getByLabel("Your name").fill("Ada");
     await click("Make a link");
     await page.goto(await page.getByLabel("Link to your results").inputValue());
@@ -127,6 +128,9 @@ describe("axe finds nothing serious, wide or on a phone, light or dark", { skip 
     await page.getByRole("option").first().click();
     await check("✓ Done", "loop-scope");
     await set("view", "chat");
+    await set("corner", "");
+    await click("Chat");
+    await check("saved", "loop-scope");
     await set("agent", "/missing.yaml");
     await check("answered 404", "loop-scope");
 

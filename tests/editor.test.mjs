@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { createRequire } from "node:module";
 import { join, relative } from "node:path";
 import { test } from "node:test";
 import { example, open, skip } from "./support/browser.mjs";
@@ -350,9 +349,6 @@ test("on a static site an example is changed, kept and restored", { skip }, asyn
   await click("Save");
   await state("Saved in this browser");
   await shot("editor-dark");
-  await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
-  const { violations } = await page.evaluate(() => globalThis.axe.run(".editor"));
-  assert.deepEqual(violations.map(({ id, nodes }) => [id, nodes[0].html]), []);
   const other = await open(t, url, { context: page.context() });
   await other.see("3 tools", other.inspector);
   await click("Restore the example");

@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import axe from "axe-core";
 import { example, mocked, skip } from "./support/browser.mjs";
 import { mock } from "./support/mock.mjs";
 import { binary, folder, loopscope, start } from "./support/server.mjs";
@@ -32,12 +31,6 @@ async function load({ page, click, see }, text) {
   await click("Evaluate");
   await page.getByLabel(/^Open a CSV/).setInputFiles({ name: "cases.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
   await see(/^Read [\d,]+ case/);
-}
-
-async function assertAccessible(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run(".evaluate", { preload: false, runOnly: ["wcag2a", "wcag2aa"] }));
-  assert.deepEqual(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), []);
 }
 
 async function download({ page, click }, name) {
@@ -140,7 +133,6 @@ test("an edited prompt makes one case worse, which opens on the canvas, and the 
   const { page, click, see, shot, service, server } = app;
   await load(app, CASES);
   await shot("evaluate-cases");
-  await assertAccessible(page);
   await click("Variants");
   await click("Add a variant");
   await page.getByRole("region", { name: "Variant 2" }).getByLabel("Instructions").fill(TERSE);
@@ -148,7 +140,6 @@ test("an edited prompt makes one case worse, which opens on the canvas, and the 
   await see(/6 runs, roughly [\d,]+ tokens. No price is known/);
   assert.equal(service.to("/v1/chat").length, 0);
   await shot("evaluate-variants");
-  await assertAccessible(page);
   await click("Start");
   await see("67% (21–94%)", scores(page));
   await see("100% (44–100%)", scores(page));
@@ -180,7 +171,6 @@ test("the example compares the router with the single agent, in one click and by
   await rows(page).filter({ hasText: "▼ worse" }).getByRole("button", { name: /One refund of two orders/ }).click();
   await see('It was called with {"id":"SF123"}, {"id":"SF124"}.', page.getByRole("region", { name: "Checks" }));
   await shot("evaluate-results");
-  await assertAccessible(page);
   await page.emulateMedia({ colorScheme: "dark" });
   await page.setViewportSize({ width: 390, height: 800 });
   await page.getByRole("heading", { name: /^Evaluate/ }).scrollIntoViewIfNeeded();
