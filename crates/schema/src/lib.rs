@@ -15,6 +15,7 @@ mod compile;
 pub mod fit;
 mod format;
 mod keywords;
+mod pattern;
 mod rule;
 mod source;
 mod spelling;

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use regex_lite::Regex;
 use serde_json::{Number, Value};
 
 use crate::format::Format;
+use crate::pattern::Pattern;
 use crate::value::{Type, canonical, compare, is_multiple};
 use crate::wording::{clip, describe};
 
@@ -27,7 +27,7 @@ pub enum Rule {
     Bound(Bound, Number),
     MultipleOf(Number),
     Size(Bound, Measure, u64),
-    Pattern(Regex),
+    Pattern(Pattern),
     Format(&'static Format),
     Unique,
     Items(Items),
@@ -64,7 +64,7 @@ pub struct Items {
 #[derive(Debug, Clone)]
 pub struct Properties {
     pub named: HashMap<String, Id>,
-    pub patterns: Vec<(Regex, Id)>,
+    pub patterns: Vec<(Pattern, Id)>,
     pub rest: Option<Id>,
     /// What to say about a property that has no place here.
     pub allowed: String,

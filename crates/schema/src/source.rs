@@ -1,9 +1,9 @@
 //! A part of a schema's JSON that knows where it is, so that reading it can fail with a path.
 
-use regex_lite::Regex;
 use serde_json::{Number, Value};
 
 use crate::Unsupported;
+use crate::pattern::Pattern;
 use crate::wording::describe;
 
 pub type Result<T> = std::result::Result<T, Unsupported>;
@@ -68,8 +68,8 @@ impl<'a> Source<'a> {
         count.map(|count| count as u64).ok_or_else(|| self.expected("a whole number, 0 or more"))
     }
 
-    pub fn regex(&self, pattern: &str) -> Result<Regex> {
-        Regex::new(pattern).map_err(|error| {
+    pub fn regex(&self, pattern: &str) -> Result<Pattern> {
+        Pattern::new(pattern).map_err(|error| {
             self.refuse(format!(
                 "this pattern can't be used ({error}); look-around, back-references and \\p{{..}} aren't available"
             ))
