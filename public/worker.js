@@ -46,7 +46,7 @@ addEventListener("unhandledrejection", ({ reason }) => {
   if (reason instanceof WebAssembly.RuntimeError) reportError(reason);
 });
 
-/** @typedef {{send(command: string): void}} Host */
+/** @typedef {{send(command: string): void, import(file: Uint8Array): void}} Host */
 
 /** @type {string | undefined} */
 let setup;
@@ -71,8 +71,8 @@ function handOver(commands) {
   host.catch(reportError);
 }
 
-addEventListener("message", (/** @type {MessageEvent<string>} */ { data }) => {
+addEventListener("message", (/** @type {MessageEvent} */ { data }) => {
   if (setup === undefined) host = lean.then(({ start }) => start(data, load, handOver));
-  else host.then((started) => started.send(data)).catch(reportError);
+  else host.then((started) => (typeof data === "string" ? started.send(data) : started.import(new Uint8Array(data)))).catch(reportError);
   setup ??= data;
 });

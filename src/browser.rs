@@ -3,7 +3,7 @@
 use leptos::prelude::{document, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlAnchorElement, Storage, Url, Worker, WorkerOptions, WorkerType};
+use web_sys::{Blob, File, HtmlAnchorElement, Storage, Url, Worker, WorkerOptions, WorkerType};
 
 /// How long a setting is kept. A browser may refuse either, and then nothing is.
 #[derive(Clone, Copy)]
@@ -69,17 +69,30 @@ pub fn download(name: &str, text: &str) {
     let _ = Url::revoke_object_url(&url);
 }
 
+async fn buffer(blob: &Blob) -> Result<JsValue, String> {
+    JsFuture::from(blob.array_buffer()).await.map_err(|_| "The file couldn't be read.".into())
+}
+
 pub async fn bytes(blob: &Blob) -> Result<Vec<u8>, String> {
-    let buffer = JsFuture::from(blob.array_buffer()).await.map_err(|_| "The file couldn't be read.")?;
-    Ok(js_sys::Uint8Array::new(&buffer).to_vec())
+    Ok(js_sys::Uint8Array::new(&buffer(blob).await?).to_vec())
+}
+
+fn within(file: &File, megabytes: u32) -> Result<&File, String> {
+    let fits = file.size() <= f64::from(megabytes << 20);
+    fits.then_some(file).ok_or_else(|| format!("{} is over the limit of {megabytes} MB.", file.name()))
 }
 
 /// The text of a file of up to `megabytes`.
-pub async fn text(file: &web_sys::File, megabytes: u32) -> Result<String, String> {
-    if file.size() > f64::from(megabytes << 20) {
-        return Err(format!("{} is over the limit of {megabytes} MB.", file.name()));
-    }
-    String::from_utf8(bytes(file).await?).map_err(|_| format!("{} isn't UTF-8 text. Save it as UTF-8.", file.name()))
+pub async fn text(file: &File, megabytes: u32) -> Result<String, String> {
+    let bytes = bytes(within(file, megabytes)?).await?;
+    String::from_utf8(bytes).map_err(|_| format!("{} isn't UTF-8 text. Save it as UTF-8.", file.name()))
+}
+
+/// Gives `worker` the bytes of a file of up to `megabytes`, which the page then needn't read.
+pub async fn transfer(file: &File, megabytes: u32, worker: &Worker) -> Result<(), String> {
+    let buffer = buffer(within(file, megabytes)?).await?;
+    worker.post_message_with_transfer(&buffer, &js_sys::Array::of1(&buffer)).expect("a buffer can be posted");
+    Ok(())
 }
 
 /// Such as `1/4/2027, 10:58:48 AM`, in the user's own convention.

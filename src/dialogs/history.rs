@@ -36,9 +36,7 @@ pub fn history() -> AnyView {
     let import = move |file: File| {
         dialog.set(None);
         spawn_local(async move {
-            if let Some(text) = session.report(browser::text(&file, 256).await) {
-                site.open(Command::Import(text));
-            }
+            session.report(site.import(&file).await);
         });
     };
     view! {

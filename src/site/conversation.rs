@@ -13,6 +13,8 @@ use crate::dialogs::share_link;
 /// Kept for the tab: the conversation that Health loaded the page again for.
 pub const WANTED: &str = "wanted";
 
+const IMPORT_MEGABYTES: u32 = 256;
+
 impl Site {
     /// Keeps what a reload needs to come back to the same conversation.
     pub(super) fn remember(self) {
@@ -51,6 +53,17 @@ impl Site {
     pub fn open(self, command: Command) {
         self.foreign();
         self.session.act(command);
+    }
+
+    /// Opens a conversation's file.
+    pub async fn import(self, file: &web_sys::File) -> Result<(), String> {
+        match self.session.worker().filter(|_| !on_server()) {
+            Some(worker) => browser::transfer(file, IMPORT_MEGABYTES, &worker).await?,
+            None => self.session.send(Command::Import(browser::text(file, IMPORT_MEGABYTES).await?)),
+        }
+        self.foreign();
+        self.session.problem.set(None);
+        Ok(())
     }
 
     /// Notes that the next conversation isn't one of the agent file.

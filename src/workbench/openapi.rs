@@ -5,7 +5,7 @@ use leptos::task::spawn_local;
 use protocol::Query;
 use serde_json::{Value, json};
 
-use super::change::{Change, list, parse};
+use super::change::{Change, list};
 use crate::session::session;
 use crate::widgets::{button, checkbox, file_input, input, line, live, row};
 use crate::{browser, format};
@@ -16,14 +16,15 @@ const FEW: usize = 20;
 const SHOWN: usize = 200;
 
 pub fn form(change: Change, close: impl Fn() + Copy + 'static) -> Vec<AnyView> {
-    let (session, spec) = (session(), StoredValue::new(Value::Null));
+    let (session, spec) = (session(), StoredValue::new(String::new()));
     let (listed, picked) = (RwSignal::new(None::<Result<Value, String>>), RwSignal::new(Vec::<String>::new()));
     let (base_url, filter) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let choose = move |file| {
         spawn_local(async move {
             let outcome = async {
-                spec.try_set_value(parse(session, &browser::text(&file, 20).await?).await?);
-                session.ask::<Value>(Query::Module("openapi".into(), json!({"spec": spec.try_get_value()}))).await
+                let text = browser::text(&file, 20).await?;
+                spec.try_set_value(text.clone());
+                session.ask::<Value>(Query::Openapi(json!({"brief": true}), text)).await
             };
             let outcome = outcome.await;
             let all = outcome.as_ref().map(names).unwrap_or_default();
@@ -33,12 +34,12 @@ pub fn form(change: Change, close: impl Fn() + Copy + 'static) -> Vec<AnyView> {
     };
     let add = move || {
         let base_url = Some(base_url.read().trim().to_owned()).filter(|url| !url.is_empty());
-        let input = json!({"spec": spec.get_value(), "operations": picked.get(), "base_url": base_url});
+        let (input, text) = (json!({"operations": picked.get(), "base_url": base_url}), spec.get_value());
         change.make(async move |file| {
             if input["operations"] == json!([]) {
                 return Err("Choose a file, and pick at least one operation.".into());
             }
-            let mut made: Value = session.ask(Query::Module("openapi".into(), input)).await?;
+            let mut made: Value = session.ask(Query::Openapi(input, text)).await?;
             list(file, "tools").append(list(&mut made, "tools"));
             Ok(())
         });

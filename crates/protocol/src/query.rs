@@ -42,6 +42,8 @@ pub enum Query {
     CheckText(Value, String),
     /// Calls a module, such as `yaml`: its output, `Value`.
     Module(String, Value),
+    /// Calls the `openapi` module with these keys, and the document of this text as `spec`: its output, `Value`.
+    Openapi(Value, String),
     /// Summarises the older messages now, or puts this text in the summary's place: `null`.
     Summarise(Option<String>),
     /// The files of the branch's workspace: `Vec<FileInfo>`.

@@ -1,5 +1,5 @@
-//! The host in a module Web Worker, started by `public/worker.js`. Every message is JSON text: the page sends one
-//! [`Setup`] and then commands, and the worker posts arrays of events.
+//! The host in a module Web Worker, started by `public/worker.js`. Messages are JSON text: the page sends one
+//! [`Setup`] and then commands, and the worker posts arrays of events. A file to import comes as its bytes.
 //!
 //! It is built twice, from `src/bin`. The lean build loads first, and hands over to the full one when an agent needs
 //! the [`Extras`].
@@ -93,9 +93,22 @@ impl Host {
 impl Host {
     /// Passes on a command.
     pub fn send(&self, command: &str) -> Result<(), JsError> {
-        match serde_json::from_str(command) {
+        self.pass(serde_json::from_str(command).map_err(|error| format!("The worker couldn't read a command: {error}")))
+    }
+
+    /// Imports a file, which is too large for the page to make a command of.
+    pub fn import(&self, file: Vec<u8>) -> Result<(), JsError> {
+        self.pass(
+            String::from_utf8(file)
+                .map(Command::Import)
+                .map_err(|_| "The file isn't UTF-8 text. Save it as UTF-8.".into()),
+        )
+    }
+
+    fn pass(&self, command: Result<Command, String>) -> Result<(), JsError> {
+        match command {
             Ok(command) => self.commands.unbounded_send(command).map_err(|_| JsError::new("The host has ended."))?,
-            Err(error) => self.outbox.push(Event::Problem(format!("The worker couldn't read a command: {error}"))),
+            Err(why) => self.outbox.push(Event::Problem(why)),
         }
         Ok(())
     }

@@ -53,6 +53,11 @@ impl Asked {
                 Err(mistake) => return Err(mistake.located(&text, &*self.env.world.modules).await),
             },
             Query::Module(name, input) => self.env.world.modules.call(&name, input).await?.to_string(),
+            Query::Openapi(keys, text) => {
+                let (modules, mut input) = (&*self.env.world.modules, keys.as_object().cloned().unwrap_or_default());
+                input.insert("spec".into(), file::source::document(&text, modules).await?);
+                modules.call("openapi", input.into()).await?.to_string()
+            }
             Query::Summarise(text) => {
                 let session = self.session()?;
                 session.may_run()?;

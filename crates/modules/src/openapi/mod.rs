@@ -28,6 +28,7 @@ struct Given<'a> {
 
 /// Takes `{"spec", "operations"?, "base_url"?, "headers"?, "query"?}`, of which only the last two can name a secret.
 /// Returns `{"tools", "skipped", "unenforced"}`: entries of `tools:`, and two lists of `{"name", "reason"}`.
+/// With `"brief": true`, a tool has only its name, method and URL.
 pub fn call(input: &Value) -> Result<Value, String> {
     let given = Given::read(input)?;
     let (mut tools, mut skipped, mut unenforced) = (Vec::new(), Vec::new(), Vec::new());
@@ -62,7 +63,9 @@ pub fn call(input: &Value) -> Result<Value, String> {
                 let is_relative = tool["http"]["url"].as_str().is_some_and(world::is_relative);
                 unenforced.extend(is_relative.then(|| note(name, "the document names no host; set `base_url`")));
                 unenforced.extend(notes.iter().map(|reason| note(name, reason)));
-                tools.push(tool);
+                let brief =
+                    || json!({"name": name, "http": {"method": tool["http"]["method"], "url": tool["http"]["url"]}});
+                tools.push(if input["brief"] == true { brief() } else { tool });
             }
             Err(why) if picked.is_some() => return Err(format!("`{name}` can't be a tool: {}.", clip(&why, 500))),
             Err(why) => skipped.push(note(name, &why)),
