@@ -17,6 +17,9 @@ pub const UNREAD: &str = "Only the `loopscope` binary reads other files. Here, w
 const HANDED_DOWN: [&str; 5] = ["read_only", "confirm", "timeout", "final", "results"];
 const OPENAPI_KEYS: [&str; 7] = ["openapi", "operations", "base_url", "headers", "query", "mock", "mocks"];
 
+/// A large document would otherwise bury the operations that are left out.
+const NOTES_SHOWN: usize = 10;
+
 #[derive(Default)]
 pub struct Resolved {
     /// For each entry, the index of the one that was written.
@@ -99,7 +102,11 @@ async fn from_openapi(mut input: Value, warnings: &mut Vec<String>, env: &Env) -
     let mut made = env.world.modules.call("openapi", input).await.map_err(|why| Mistake::new("/openapi", why))?;
     for (list, verb) in [("skipped", "is left out"), ("unenforced", "leaves a check to its server")] {
         let said = |it: &Value| Some(format!("{} {verb}: {}", it["name"].as_str()?, it["reason"].as_str()?));
-        warnings.extend(made[list].as_array().into_iter().flatten().filter_map(said));
+        let all = made[list].as_array().map_or(&[][..], Vec::as_slice);
+        let shown = if list == "skipped" { all.len() } else { all.len().min(NOTES_SHOWN) };
+        warnings.extend(all[..shown].iter().filter_map(said));
+        warnings
+            .extend((shown < all.len()).then(|| format!("{} more checks are left to the server", all.len() - shown)));
     }
     let mut tools = made["tools"].as_array_mut().map(std::mem::take).unwrap_or_default();
     mocks.into_iter().try_for_each(|(key, by_name)| hand_out(key, by_name, &mut tools))?;
