@@ -37,7 +37,8 @@ pub fn Chat() -> impl IntoView {
         untrack(|| follow.resume());
         // A view of its own for each branch, so that no page of the last one is reused.
         let count = Memo::new(move |_| rows.get().div_ceil(PAGE_ROWS));
-        let draw = move |index| page(index, rows, count, follow);
+        let latest = Memo::new(move |_| rows.get().saturating_sub(PAGE_ROWS / 2) / PAGE_ROWS);
+        let draw = move |index| page(index, rows, latest, follow);
         view! { <For each=move || 0..count.get() key=|index| *index children=draw /> }
     };
     let queued = Memo::new(move |_| session.view.read().queued.clone());

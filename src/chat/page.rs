@@ -14,7 +14,8 @@ pub const PAGE_ROWS: usize = 24;
 /// A guess at the height of a page that has never been drawn.
 const PAGE_HEIGHT: f64 = 1200.0;
 
-pub fn page(index: usize, rows: Memo<usize>, pages: Memo<usize>, follow: Follow) -> impl IntoView {
+/// The pages from `latest` on are drawn wherever they are.
+pub fn page(index: usize, rows: Memo<usize>, latest: Memo<usize>, follow: Follow) -> impl IntoView {
     let (element, near, height) = (NodeRef::<Div>::new(), RwSignal::new(false), StoredValue::new(PAGE_HEIGHT));
     Effect::new(move |_| {
         let crossed =
@@ -34,7 +35,7 @@ pub fn page(index: usize, rows: Memo<usize>, pages: Memo<usize>, follow: Follow)
         on_cleanup(move || kept.with_value(|(observer, _)| observer.disconnect()));
         Some(())
     });
-    let drawn = Memo::new(move |_| near.get() || index + 2 >= pages.get());
+    let drawn = Memo::new(move |_| near.get() || index >= latest.get());
     let end = Memo::new(move |_| if drawn.get() { rows.get().min((index + 1) * PAGE_ROWS) } else { 0 });
     let kept_height = move || (!drawn.get()).then(|| format!("{}px", height.get_value().round() as i32));
     let session = session();

@@ -11,10 +11,15 @@ use crate::batch::{Batch, is_urgent};
 use crate::clock::Timer;
 use crate::scope;
 
-/// The least time between batches that nobody waits for.
-const GAP_MS: u32 = 50;
-/// The same while turns go by faster than anyone reads, when drawing them would only slow the run down.
-const RUSH_GAP_MS: u32 = 200;
+/// The least time until the next batch that nobody waits for, after one in which so many `turns` started. When they go
+/// by faster than anyone reads, drawing them would only slow the run down.
+fn gap_ms(turns: u32) -> u32 {
+    match turns {
+        0..=1 => 50,
+        2..=10 => 200,
+        _ => 500,
+    }
+}
 
 /// Posts the first event after a quiet spell at once, and later ones in batches.
 pub struct Outbox {
@@ -55,7 +60,7 @@ impl Outbox {
     pub fn flush(&self) {
         self.woken.set(false);
         let posted = self.batch.borrow_mut().take().map(post).is_some();
-        let gap = if self.turns.take() > 1 { RUSH_GAP_MS } else { GAP_MS };
+        let gap = gap_ms(self.turns.take());
         self.gap.replace(posted.then(|| Timer::start(gap, self.flush.as_ref().unchecked_ref())));
     }
 }
