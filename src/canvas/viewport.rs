@@ -30,8 +30,9 @@ impl Viewport {
         Self { follow: Follow::new(), scroll_top, chosen, grip }
     }
 
+    /// A whole percentage, as it is drawn. Over a long run the least difference would move the rows out of view.
     pub fn zoom(self) -> f64 {
-        self.chosen.get().unwrap_or_else(|| self.width_zoom().max(SMALLEST_UNASKED))
+        (self.chosen.get().unwrap_or_else(|| self.width_zoom().max(SMALLEST_UNASKED)) * 100.0 + 1e-6).floor() / 100.0
     }
 
     pub fn scrolled(self) {
@@ -56,10 +57,11 @@ impl Viewport {
         let Some(pane) = self.follow.pane.get_untracked() else { return };
         let ((width, height), old) = (self.follow.size.get_untracked(), untrack(|| self.zoom()));
         let (x, y) = about.unwrap_or((width / 2.0, height / 2.0));
-        let new = (old * factor).clamp(ZOOMS.0, ZOOMS.1);
+        // A pinch comes in steps of less than a percent, which must add up.
+        self.chosen.update(|chosen| *chosen = Some((chosen.unwrap_or(old) * factor).clamp(ZOOMS.0, ZOOMS.1)));
+        let new = untrack(|| self.zoom());
         let left = (f64::from(pane.scroll_left()) + x) * new / old - x;
         let top = (f64::from(pane.scroll_top()) + y - HEADINGS) * new / old - y + HEADINGS;
-        self.chosen.set(Some(new));
         self.scroll_top.set(top);
         // The pane can scroll that far only once it has its new size.
         request_animation_frame(move || pane.scroll_to_with_x_and_y(left, top));
