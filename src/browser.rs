@@ -1,6 +1,8 @@
 //! The browser's own services.
 
-use leptos::prelude::{document, window};
+use std::time::Duration;
+
+use leptos::prelude::{document, request_animation_frame, set_timeout, window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, HtmlAnchorElement, Storage, Url, Worker, WorkerOptions, WorkerType};
@@ -27,6 +29,11 @@ impl Kept {
             Self::ForGood => window().local_storage().ok()?,
         }
     }
+}
+
+/// Calls `then` once the next frame is drawn, in a task apart from any frame's layout.
+pub fn after_frame(then: impl FnOnce() + 'static) {
+    request_animation_frame(move || set_timeout(then, Duration::ZERO));
 }
 
 pub fn address() -> Url {

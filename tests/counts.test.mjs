@@ -61,10 +61,15 @@ test("200 turns cost a screenful of nodes and the same bytes each, and all can b
   let turn = 0;
   const replies = () => (++turn > TURNS ? "The end." : { text: `This is turn ${turn}.`, calls: [{ name: "look", arguments: { turn } }] });
   const agent = { limits: { turns: TURNS + 1 }, context: { window: 1_000_000 } };
-  const { page, chat, send, done } = await mocked(t, { replies, routes: { "GET /look": { note: "x".repeat(1000) } } }, { agent, before: listen });
+  const { page, chat, send, done } = await mocked(t, { replies, routes: { "GET /look": { note: "x".repeat(1000) } } }, { agent, before: listen, viewport: { width: 1280, height: 800 } });
   await send("Go.");
   await done();
   await page.waitForFunction(() => document.querySelectorAll("*").length < 700);
+  // The canvas is zoomed out to fit, and its last row is at its foot all the same.
+  await page.waitForFunction(() => {
+    const [pane, last] = [".canvas .pane", ".line:last-of-type .node"].map((it) => document.querySelector(it).getBoundingClientRect().bottom);
+    return pane > last && pane - last < 90;
+  });
   const { messages, events, bytes } = await page.evaluate(() => globalThis.posted);
   const kept = await page.evaluate(stored, "run_end");
   t.diagnostic(`${events} events, ${bytes} bytes posted, ${kept} stored`);
@@ -79,6 +84,18 @@ test("200 turns cost a screenful of nodes and the same bytes each, and all can b
   // The browser's own Find goes to its match, and this function doesn't.
   await page.evaluate(() => getSelection().anchorNode.parentElement.scrollIntoView());
   await chat.getByRole("button", { name: "look 7 " }).waitFor();
+});
+
+test("of 100 calls at once, the chat has all and the canvas those on screen", { skip }, async (t) => {
+  const calls = Array.from({ length: 100 }, (_, id) => ({ name: "look", arguments: { id } }));
+  const { page, chat, node, send, done } = await mocked(t, { replies: [{ calls }, "Done."] });
+  await send("Go.");
+  await done();
+  await chat.getByRole("button", { name: "look 99 " }).waitFor();
+  await node("id: 99").waitFor();
+  assert.ok((await page.locator(".node").count()) < 50);
+  await page.getByRole("listbox", { name: "Steps" }).press("Home");
+  await node("id: 0").waitFor();
 });
 
 test("a reply of 10,000 pieces reaches the page in a few messages, and twice at most", { skip }, async (t) => {

@@ -53,12 +53,16 @@ pub fn Canvas() -> impl IntoView {
     let height =
         move || f64::from(rows_height.get().1 + MARGIN + if before_plan.get() { GAP + NODE_HEIGHT } else { 0 });
     let zoom = Memo::new(move |_| viewport.zoom());
-    let visible = Memo::new(move |_| {
+    let window = Memo::new(move |_| {
         let (room, zoom, height) = (follow.size.get().1 - HEADINGS, zoom.get(), height());
         // While following, the rows at the end are drawn in the same frame that scrolls to them.
         let start = if follow.on.get() { height * zoom - room } else { viewport.scroll_top.get() - AHEAD };
-        let rows = layout.read_value().1.between((start / zoom) as i32, ((start + room + 2.0 * AHEAD) / zoom) as i32);
-        (branch.get(), rows)
+        ((start / zoom) as i32, ((start + room + 2.0 * AHEAD) / zoom) as i32)
+    });
+    let visible = Memo::new(move |_| {
+        rows_height.track();
+        let (start, end) = window.get();
+        (branch.get(), layout.read_value().1.between(start, end))
     });
     let forks = Memo::new(move |_| {
         branch.track();
@@ -127,9 +131,9 @@ pub fn Canvas() -> impl IntoView {
                     style:width=move || scaled(WIDTH.into())
                     style:height=move || scaled(height())
                 >
-                    <div class="world" style:scale=move || format!("{}%", (zoom.get() * 100.0) as i32)>
+                    <div class="world" style:scale=move || format!("{}%", (zoom.get() * 100.0).round() as i32)>
                         <For each=rows key=|key| *key let:key>
-                            {row::row(key.1, Memo::new(move |_| top(key.1)).into(), forks)}
+                            {row::row(key.1, Memo::new(move |_| top(key.1)).into(), window, forks)}
                         </For>
                         {move || before_plan.get().then(|| row::next_plan(rows_height.get().1))}
                     </div>

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 
-use super::layout::{Edges, Place, height, is_folded, place};
+use super::layout::{Edges, NODE_HEIGHT, Place, height, is_folded, place};
 use super::nodes::{Node, node};
 use crate::app::Pane;
 use crate::session::session;
 use crate::step::{Part, Step, parts};
+
+/// A turn with more nodes than this, from many calls at once, is drawn only where it is on screen.
+const FEW_PARTS: usize = 24;
 
 /// The steps that other branches took differently, each with the number of its versions.
 pub type Forks = Memo<Vec<(Step, usize)>>;
@@ -17,9 +20,18 @@ pub fn element_id(step: Step) -> String {
     format!("step-{}-{}-{}", step.row, step.part.column(), step.part.call())
 }
 
-pub fn row(index: usize, top: Signal<i32>, forks: Forks) -> impl IntoView {
+/// `window` is the top and the bottom of what is worth drawing.
+pub fn row(index: usize, top: Signal<i32>, window: Memo<(i32, i32)>, forks: Forks) -> impl IntoView {
     let session = session();
     let parts = Memo::new(move |_| session.row(index, parts).unwrap_or_default());
+    let drawn = move || {
+        let mut parts = parts.get();
+        if parts.len() > FEW_PARTS {
+            let (top, (start, end)) = (top.get(), window.get());
+            parts.retain(|part| (start - NODE_HEIGHT..end).contains(&(top + place(*part).y)));
+        }
+        parts
+    };
     let edges = move || {
         parts.track();
         let view = session.view.read_untracked();
@@ -53,7 +65,7 @@ pub fn row(index: usize, top: Signal<i32>, forks: Forks) -> impl IntoView {
             {edges}
             {fold}
             {number.map(|number| view! { <span class="turn" aria-hidden="true">{number}</span> })}
-            <For each=move || parts.get() key=|part| (part.column(), part.call()) let:part>
+            <For each=drawn key=|part| (part.column(), part.call()) let:part>
                 {step_view(Step { row: index, part }, forks)}
             </For>
         </div>

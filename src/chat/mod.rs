@@ -12,6 +12,7 @@ use protocol::{Command, Input, State, Via};
 use self::approval::Approval;
 use self::composer::Composer;
 use self::page::{PAGE_ROWS, page};
+use crate::browser::after_frame;
 use crate::embedded;
 use crate::follow::Follow;
 use crate::session::session;
@@ -28,7 +29,7 @@ pub fn Chat() -> impl IntoView {
         let rushes = rows > shown + 2 && *session.state.read_untracked() == State::Running;
         held.set_value(rushes && !held.get_value());
         if held.get_value() {
-            request_animation_frame(move || request_animation_frame(move || late.notify()));
+            after_frame(move || late.notify());
         }
         if held.get_value() { shown } else { rows }
     });

@@ -6,12 +6,15 @@ use protocol::{Command, ErrorKind, Input, Row, RowKind, RunEnd, State, Status, T
 
 use super::markdown::markdown;
 use crate::app::Pane;
+use crate::browser::after_frame;
 use crate::canvas::nodes::node;
 use crate::dialogs::{Dialog, dialogs};
 use crate::embedded::{self, say};
 use crate::session::session;
 use crate::step::{Part, Step};
 use crate::widgets::{self, button, line, live, long_text, pictures};
+
+const CARDS_AT_ONCE: usize = 25;
 
 pub fn row(index: usize) -> AnyView {
     let session = session();
@@ -22,9 +25,7 @@ pub fn row(index: usize) -> AnyView {
             let calls = Memo::new(move |_| {
                 session.row(index, |row| row.turn().map_or(0, |turn| turn.calls.len())).unwrap_or(0)
             });
-            let card = move |call| tool_card(index, call);
-            let cards = view! { <For each=move || 0..calls.get() key=|call| *call children=card /> };
-            view! { <div class="reply within">{cards}</div> }.into_any()
+            view! { <div class="reply within">{tool_cards(index, calls)}</div> }.into_any()
         }
         Some(RowKind::User(input)) => message(input, false),
         Some(RowKind::Turn(turn)) => reply(index, turn),
@@ -97,7 +98,7 @@ fn reply(index: usize, turn: &TurnRow) -> AnyView {
         <div class="reply" part="reply" class:arriving=move || shape.get().arriving>
             {move || thinks.get().then(|| thinking(index, shape))}
             {text}
-            <For each=move || 0..shape.get().calls key=|call| *call children=move |call| tool_card(index, call) />
+            {tool_cards(index, Memo::new(move |_| shape.get().calls))}
             {remarks}
         </div>
     }
@@ -153,6 +154,19 @@ fn describe_call(row: &Row, call: usize, state: &State) -> Option<ToolCard> {
         Some((None, false)) => ("observe", "✓", act.figure),
     };
     Some(ToolCard { tone, mark, call: text, figure })
+}
+
+/// Very many cards come over several frames.
+fn tool_cards(row: usize, calls: Memo<usize>) -> impl IntoView {
+    let most = RwSignal::new(CARDS_AT_ONCE);
+    let shown = move || {
+        let (calls, now) = (calls.get(), most.get());
+        if calls > now {
+            after_frame(move || _ = most.try_set(now + CARDS_AT_ONCE));
+        }
+        0..calls.min(now)
+    };
+    view! { <For each=shown key=|call| *call children=move |call| tool_card(row, call) /> }
 }
 
 fn tool_card(row: usize, call: usize) -> impl IntoView {
