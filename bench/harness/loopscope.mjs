@@ -3,6 +3,7 @@
 import { MARKER, MAX_STEPS, PROMPT, SYSTEM } from "../peers/lib/backend.js";
 import { binary, folder, serve, start } from "../../tests/support/server.mjs";
 import { clickOn, measure, repeat, typeInto } from "./measure.mjs";
+import { threadTimes } from "./threads.mjs";
 
 const COMPOSER = { ...typeInto('textarea[aria-label="Message"]'), loaded: ".welcome h2:not(:empty)" };
 
@@ -22,18 +23,18 @@ const agent = ({ mock, model }) => ({
 });
 
 /** `body` is that of a page on another origin, given the server's URL. Without it, the playground is measured. */
-const served = (driver, body) => async (cell) => {
+const served = (driver, body, query = "") => async (cell) => {
   const server = await serve({ agents: { bench: agent(cell) }, args: ["--allow-origin", cell.site] });
   cell.pages["/embed.html"] = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><body>${body?.(server.url, cell)}`;
-  const url = `${body ? `${cell.site}/embed.html` : `${server.url}/`}#token=${server.token}`;
+  const url = `${body ? `${cell.site}/embed.html` : `${server.url}/${query}`}#token=${server.token}`;
   return measure({ ...cell, url, driver }).finally(server.stop);
 };
 
-const element = (server) =>
-  `<script type="module" src="${server}/loopscope.js"></script><loop-scope agent="${server}/agents/bench.yaml" view="both" style="height: 95vh"></loop-scope>`;
+const element = (url) =>
+  `<script type="module" src="${url}/loopscope.js"></script><loop-scope agent="${url}/agents/bench.yaml" view="both" style="height: 95vh"></loop-scope>`;
 
-const api = (server, options) => `<script type="module">
-  import { createAgent } from "${server}/loopscope.js";
+const api = (url, options) => `<script type="module">
+  import { createAgent } from "${url}/loopscope.js";
   const agent = await createAgent(${JSON.stringify(options)});
   const onclick = async () => document.body.append((await agent.prompt("${PROMPT}")).answer.slice(-40));
   document.body.append(Object.assign(document.createElement("button"), { textContent: "Run", onclick }));
@@ -48,11 +49,26 @@ const cli = (cell) =>
     return { finished: stdout.includes(MARKER), wallMs: performance.now() - began, processCpuMs: (user + system) * 1000, processMB: kB / 1024, errors: [], foreign: [] };
   });
 
+/** The chat route, on SQLite. */
+const server = (cell) =>
+  repeat(cell.runs, async () => {
+    const { url, token, stop } = await serve({ agents: { bench: agent(cell) } });
+    const [threadsSince, began] = [threadTimes(), performance.now()];
+    const request = { method: "POST", headers: { authorization: `Bearer ${token}` }, body: JSON.stringify({ input: PROMPT }) };
+    const finished = (await (await fetch(`${url}/api/agent/chat`, request)).text()).includes(MARKER);
+    const [wallMs, threads] = [performance.now() - began, threadsSince()];
+    await stop();
+    const own = Object.entries(threads).filter(([name]) => !name.startsWith("node "));
+    return { finished, wallMs, processCpuMs: own.reduce((sum, [, ms]) => sum + ms, 0), threads, errors: [], foreign: [] };
+  });
+
 export const INTERFACES = {
   playground: served(COMPOSER),
   element: served(COMPOSER, element),
-  api: served(clickOn("button"), (server) => api(server, { agent: `${server}/agents/bench.yaml` })),
+  api: served(clickOn("button"), (url) => api(url, { agent: `${url}/agents/bench.yaml` })),
   // As the peers do, this calls the model itself.
-  "api-direct": served(clickOn("button"), (server, cell) => api(server, { agent: agent(cell), server: false })),
+  "api-direct": served(clickOn("button"), (url, cell) => api(url, { agent: agent(cell), server: false })),
   cli,
+  server,
+  "on-server": served(COMPOSER, undefined, "?on=server"),
 };

@@ -10,7 +10,7 @@ const inBrowser = (app, driver) => (cell) =>
 
 const inNode = (peer) => ({ mock, model, runs, capMs }) =>
   repeat(runs, async () => {
-    const args = ["--expose-gc", join(import.meta.dirname, "node-peer.mjs"), peer, mock, model];
+    const args = [join(import.meta.dirname, "node-peer.mjs"), peer, mock, model];
     const result = await promisify(execFile)(process.execPath, args, { timeout: capMs, killSignal: "SIGKILL" }).then(
       ({ stdout }) => JSON.parse(stdout),
       (error) => ({ finished: false, errors: error.killed ? [] : [error.stderr.slice(0, 300)] }),

@@ -43,9 +43,7 @@ export function probe({ ready, loaded = ready, marker }) {
     const long = [...tasks, ...observer.takeRecords()].map((task) => task.duration);
     return {
       wallMs: end - start,
-      longTasks: long.length,
       longestTaskMs: Math.max(0, ...long),
-      blockingMs: long.reduce((sum, ms) => sum + ms - 50, 0),
       worstFrameGapMs: Math.max(worstFrameGapMs, end - last),
     };
   }
