@@ -107,7 +107,7 @@ fn ordinary_documents_are_the_same_however_they_are_split() {
         "[1]: https://a.test",
     ];
     let long = long_blocks(1000);
-    for round in 0..400 {
+    for round in crate::fuzz::rounds(400) {
         let mut text = String::new();
         for index in 0..rng.u8(1..10) {
             text +=
@@ -127,7 +127,7 @@ fn any_text_gives_balanced_html_of_known_tags() {
     let known: Vec<_> = "p h3 h4 h5 h6 blockquote ul ol li em strong del a code pre span table thead tbody tr th td"
         .split(' ')
         .collect();
-    for round in 0..5000 {
+    for round in crate::fuzz::rounds(5000) {
         let mut run = |most| (0..rng.u8(1..most)).map(|_| *rng.choice(&pieces).unwrap()).collect::<String>();
         let (start, middle) = (run(20), run(6));
         let text = start + &middle.repeat(if round % 25 == 0 { 9000 / middle.len() } else { 1 }) + &run(9);
