@@ -13,7 +13,7 @@ fn each_edit_of_a_past_step_forks_and_the_old_branch_stays() {
     let at = calculated().plan(0);
     for (edit, label, answer) in [
         (Edit::Message { at: at - 1, text: "calculate 4 + 4".into() }, "Message: calculate 4 + 4", "**8**"),
-        (Edit::Agent { at: Some(at), instructions: Some("Be brief.".into()), model: None }, "Agent", "**5**"),
+        (Edit::Agent { at: Some(at), instructions: Some("Be brief.".into()), model: None }, "Instructions", "**5**"),
         (Edit::Reply { at: Some(at), text: "Five.".into(), calls: vec![] }, "Reply: Five.", "Five."),
         (Edit::Fault { at: Some(at), kind: ErrorKind::Overloaded }, "Fault", "**5**"),
         (Edit::Arguments { at, call: 0, text: r#"{"expression":"3*3"}"#.into() }, "Arguments", "**9**"),
