@@ -1,4 +1,5 @@
 //! Embeds the app. It is built here by Trunk, unless `LOOPSCOPE_DIST` names a folder that holds it already.
+//! With `LOOPSCOPE_LIVE`, nothing is embedded, and the binary reads that folder on each request.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
@@ -24,16 +25,19 @@ fn main() {
 }
 
 fn embed() -> Result<()> {
-    println!("cargo::rerun-if-env-changed=LOOPSCOPE_DIST");
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).ok_or("the workspace is missing")?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let (folder, files) = match env::var_os("LOOPSCOPE_DIST").map(|dist| root.join(dist)) {
-        Some(dist) if env::var("PROFILE")? == "debug" => (Some(dist), String::new()),
+    let [folder, dist] = ["LOOPSCOPE_LIVE", "LOOPSCOPE_DIST"].map(|name| {
+        println!("cargo::rerun-if-env-changed={name}");
+        env::var_os(name).map(|path| root.join(path))
+    });
+    let files = match dist {
+        _ if folder.is_some() => String::new(),
         Some(dist) => {
             watch(&dist);
-            (None, table(&dist, &out)?)
+            table(&dist, &out)?
         }
-        None => (None, table(&trunk(root, &out)?, &out)?),
+        None => table(&trunk(root, &out)?, &out)?,
     };
     let code = format!("const FOLDER: Option<&str> = {folder:?};\nstatic EMBEDDED: &[Embedded] = &[{files}];\n");
     Ok(fs::write(out.join("app.rs"), code)?)

@@ -29,7 +29,7 @@ struct Embedded {
     brotli: &'static [u8],
 }
 
-// `EMBEDDED`, and the `FOLDER` that a debug build reads instead.
+// `EMBEDDED`, and the `FOLDER` that a build with `LOOPSCOPE_LIVE` reads instead.
 include!(concat!(env!("OUT_DIR"), "/app.rs"));
 
 /// A file's hash, its bytes, and whether they are compressed.
