@@ -2,24 +2,12 @@
 //   node bench/long-conversation.mjs [TURNS]
 
 import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { mock } from "../tests/support/mock.mjs";
-import { folder, loopscope, serve } from "../tests/support/server.mjs";
+import { serve } from "../tests/support/server.mjs";
+import { longRun } from "./harness/long-run.mjs";
 import { launch } from "./harness/measure.mjs";
 
 const turns = Number(process.argv[2] ?? 10_000);
-let turn = 0;
-const replies = () => {
-  service.requests.length = 0;
-  return ++turn < turns ? { text: `I will look at order ${turn}.`, calls: [{ name: "look", arguments: { id: turn } }] } : "The last answer.";
-};
-const service = await mock({ replies });
-const tools = [{ name: "look", parameters: { type: "object" }, mock: { status: "shipped", note: "It left the depot. ".repeat(10) } }];
-const agent = { model: service.model, tools, limits: { turns }, context: { strategy: "window", messages: 20 } };
-const cwd = folder({ agent });
-const made = await loopscope(["run", "agent.yaml", "Go.", "--json", "--save", "long.jsonl"], { cwd });
-if (made.code !== 0) throw new Error(made.stderr + made.stdout.slice(0, 300));
-const file = join(cwd, "long.jsonl");
+const { service, agent, file } = await longRun(turns);
 const entries = readFileSync(file, "utf8").split("\n").filter((line) => line.startsWith('{"id"')).length;
 console.log(`${turns} turns, ${entries} entries, ${Math.round(statSync(file).size / turns)} bytes a turn`);
 
@@ -27,7 +15,7 @@ const server = await serve({ agents: { agent } });
 const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
 page.setDefaultTimeout(300_000);
-const last = page.locator(".node").getByText("The last answer.");
+const last = page.locator(".node").getByText(`Answer ${turns}.`);
 await page.goto(`${server.url}/#token=${server.token}`);
 await page.getByRole("button", { name: "History" }).click();
 await page.getByLabel("Import a file").setInputFiles(file);
@@ -45,7 +33,7 @@ for (let run = 0; run < 5; run++) {
     const frame = () => new Promise((done) => requestAnimationFrame(done));
     const start = performance.now();
     item.click();
-    while (!document.querySelector(".world").textContent.includes("The last answer.")) await frame();
+    while (!document.querySelector(".world").textContent.includes("Answer ")) await frame();
     await frame();
     const openMs = performance.now() - start;
     await new Promise((done) => setTimeout(done, 500));

@@ -5,6 +5,7 @@ import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { mock } from "../tests/support/mock.mjs";
 import { folder, loopscope, serve } from "../tests/support/server.mjs";
+import { longRun } from "./harness/long-run.mjs";
 import { openPage, timed } from "./harness/timed.mjs";
 
 const scale = Number(process.argv[3] ?? 1);
@@ -28,20 +29,11 @@ async function command(name, args, cwd) {
 /** A run of 2,000 turns, forked in its middle. */
 async function fork() {
   const turns = 2000 * scale;
-  let turn = 0;
-  const replies = () => {
-    service.requests.length = 0;
-    return ++turn < turns ? { text: `I will look at order ${turn}.`, calls: [{ name: "look", arguments: { id: turn } }] } : `Answer ${turn}.`;
-  };
-  const service = await mock({ replies });
-  const tools = [{ name: "look", parameters: { type: "object" }, mock: { note: "It left the depot. ".repeat(10) } }];
-  const agent = { model: service.model, tools, limits: { turns }, context: { strategy: "window", messages: 20 } };
-  const cwd = folder({ agent });
-  await command(`Running ${turns} turns on the command line`, ["run", "agent.yaml", "Go.", "--json", "--save", "long.jsonl"], cwd);
-  await command("Replaying them", ["replay", "long.jsonl"], cwd);
+  const { service, agent, file } = await longRun(turns);
+  await command(`Replaying ${turns} turns`, ["replay", file]);
   await playground(agent, async (page, click) => {
     await click("History");
-    await timed(page, "Importing them", () => page.getByLabel("Import a file").setInputFiles(join(cwd, "long.jsonl")), [".node", `Answer ${turns}.`]);
+    await timed(page, "Importing them", () => page.getByLabel("Import a file").setInputFiles(file), [".node", `Answer ${turns}.`]);
     await click("Let it run");
     await page.getByRole("button", { name: /^Find/ }).click();
     await page.getByRole("searchbox").fill(`order ${turns / 2}.`);
